@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"time"
 
 	"k8s.io/apimachinery/pkg/watch"
 )
@@ -30,9 +31,13 @@ var (
 
 // Document holds the resources of one document: one, or the items of a List.
 type Document struct {
+	// Resources is empty only if ObservedAt is set, as for a bookmark with a time.
 	Resources []Resource
-	// Continues says that this is a part of a long List, whose next part follows.
+	// Continues says that the next document shows the same moment. This one is a part
+	// of a long List, or a watch event with "continues": true.
 	Continues bool
+	// ObservedAt is the latest "observedAt" of the document's watch events, bookmarks included, or zero.
+	ObservedAt time.Time
 }
 
 // Resource is one version of a resource.
@@ -44,6 +49,8 @@ type Resource struct {
 	APIVersion string
 	Kind       string
 	JSON       []byte
+	// ObservedAt is the "observedAt" of the watch event that held the resource, in UTC, or zero.
+	ObservedAt time.Time
 }
 
 // Position is a place in the input. All numbers count from 1, and are 0 where they do not apply.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding"
@@ -177,6 +178,37 @@ func TestPositionsAndEventTypes(t *testing.T) {
 	}
 }
 
+func TestTimesAndMoments(t *testing.T) {
+	input := `{"type":"ADDED","observedAt":"2026-03-02T11:00:00.5+01:00","continues":true,"object":` + jsonA + "}\n" +
+		`{"type":"BOOKMARK","observedAt":"2026-03-02T10:00:01Z","object":{}}` + "\n" +
+		`{"type":"BOOKMARK","object":{}}` + "\n" +
+		`[{"type":"ADDED","observedAt":"2026-03-02T10:00:03Z","object":` + jsonA + `},` +
+		`{"type":"ADDED","observedAt":"2026-03-02T10:00:02Z","object":` + jsonB + "}," + jsonB + "]\n" +
+		"observedAt: 2026-03-02T10:00:04Z\ntype: DELETED\nobject: " + jsonA + "\n---\n" + yamlB
+	show := func(when time.Time) string { return when.Format("15:04:05.0Z07") }
+	var got []string
+	for document, err := range Read("in", strings.NewReader(input)) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		line := fmt.Sprint(show(document.ObservedAt), " ", document.Continues)
+		for _, r := range document.Resources {
+			line += " " + show(r.ObservedAt)
+		}
+		got = append(got, line)
+	}
+	want := []string{
+		"10:00:00.5Z true 10:00:00.5Z",
+		"10:00:01.0Z false",
+		"10:00:03.0Z false 10:00:03.0Z 10:00:02.0Z 00:00:00.0Z",
+		"10:00:04.0Z false 10:00:04.0Z",
+		"00:00:00.0Z false 00:00:00.0Z",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func laughs(reference string) string {
 	text := []byte("a0: &a0 {k: lol}\n")
 	for i := 1; i < 12; i++ {
@@ -188,32 +220,35 @@ func laughs(reference string) string {
 func TestBadInputIsNamedAndEarlierResourcesAreKept(t *testing.T) {
 	const at = "in: document 2 (line 8): "
 	for name, c := range map[string]struct{ text, want string }{
-		"broken YAML":        {"kind: K\nspec:\n\tsize: 1\n", "in: document 2 (line 10): invalid YAML: found character that cannot start"},
-		"outdented YAML":     {"  kind: K\n  apiVersion: v1\nspec: {}\n", "invalid YAML: did not find expected <document start>"},
-		"broken JSON":        {"{\"kind\": \"K\",\n\"a\": 1 \"b\": 2}", "in: document 2 (line 9): invalid JSON: invalid character"},
-		"truncated JSON":     {jsonA[:30], at + "invalid JSON: unexpected end"},
-		"unclosed flow":      {"{kind: K\n---\n" + yamlB, "invalid YAML: did not find expected ',' or '}'"},
-		"repeated key":       {"kind: K\nspec: 1\nspec: 2\n", `in: document 2 (line 10): the key "spec" appears twice`},
-		"template":           {"kind: {{ .Kind }}\n", "unrendered template"},
-		"table":              {"NAME AGE\ndemo 5m\n", at + `found "NAME AGE demo 5m" where a resource should be`},
-		"no kind":            {"apiVersion: v1\n", at + "not a Kubernetes resource: it has no kind"},
-		"no apiVersion":      {"kind: K\n", at + "the K has no apiVersion"},
-		"mistyped kind":      {"kind: [K]\n", at + `kind is ["K"], not a string`},
-		"mistyped items":     {"kind: List\nitems: 3\n", at + "the List's items are not a list"},
-		"bad item":           {"kind: List\nitems: [~, 7]\n", "in: document 2 (line 8), item 2: found 7"},
-		"unknown event":      {`{"type":"CHANGED","object":{}}`, `its type is "CHANGED"`},
-		"empty event":        {`{"type":"DELETED"}`, at + "the DELETED watch event holds no object"},
-		"Latin-1":            {"kind: K\nname: caf\xE9\n", "in: document 2 (line 9): not valid text"},
-		"gzip":               {"\x1F\x8B\x08", at + "the file is compressed"},
-		"deep JSON":          {`{"a":` + strings.Repeat("[", 1e6), at + errTooDeep.Error()},
-		"deep YAML":          {"a: " + strings.Repeat("[", MaxDepth) + strings.Repeat("]", MaxDepth), at + errTooDeep.Error()},
-		"very deep YAML":     {strings.Repeat("- ", 20000), at + errTooDeep.Error()},
-		"Lists in Lists":     {"[[[[[[]]]]]]", "inside more than 4 Lists"},
-		"alias cycle":        {"a: &a [*a]", at + errTooDeep.Error()},
-		"merge cycle":        {"a: &a {<<: *a}", at + errTooDeep.Error()},
-		"alias bomb":         {laughs("[%s]"), at + errAliases.Error()},
-		"merge bomb":         {laughs("{<<: [%s]}"), at + errAliases.Error()},
-		"aliases of a novel": {"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 1000) + "]", at + errAliases.Error()},
+		"broken YAML":         {"kind: K\nspec:\n\tsize: 1\n", "in: document 2 (line 10): invalid YAML: found character that cannot start"},
+		"outdented YAML":      {"  kind: K\n  apiVersion: v1\nspec: {}\n", "invalid YAML: did not find expected <document start>"},
+		"broken JSON":         {"{\"kind\": \"K\",\n\"a\": 1 \"b\": 2}", "in: document 2 (line 9): invalid JSON: invalid character"},
+		"truncated JSON":      {jsonA[:30], at + "invalid JSON: unexpected end"},
+		"unclosed flow":       {"{kind: K\n---\n" + yamlB, "invalid YAML: did not find expected ',' or '}'"},
+		"repeated key":        {"kind: K\nspec: 1\nspec: 2\n", `in: document 2 (line 10): the key "spec" appears twice`},
+		"template":            {"kind: {{ .Kind }}\n", "unrendered template"},
+		"table":               {"NAME AGE\ndemo 5m\n", at + `found "NAME AGE demo 5m" where a resource should be`},
+		"no kind":             {"apiVersion: v1\n", at + "not a Kubernetes resource: it has no kind"},
+		"no apiVersion":       {"kind: K\n", at + "the K has no apiVersion"},
+		"mistyped kind":       {"kind: [K]\n", at + `kind is ["K"], not a string`},
+		"mistyped items":      {"kind: List\nitems: 3\n", at + "the List's items are not a list"},
+		"bad item":            {"kind: List\nitems: [~, 7]\n", "in: document 2 (line 8), item 2: found 7"},
+		"unknown event":       {`{"type":"CHANGED","object":{}}`, `its type is "CHANGED"`},
+		"empty event":         {`{"type":"DELETED"}`, at + "the DELETED watch event holds no object"},
+		"time without a zone": {`{"type":"BOOKMARK","observedAt":"2026-03-02T10:00:00"}`, at + `observedAt is "2026-03-02T10:00:00", not an RFC 3339 time`},
+		"time as a number":    {`{"type":"ADDED","observedAt":17,"object":` + jsonB + "}", at + "observedAt is 17, not an RFC 3339 time"},
+		"empty time":          {`{"type":"ADDED","observedAt":"","object":` + jsonB + "}", at + `observedAt is "", not`},
+		"Latin-1":             {"kind: K\nname: caf\xE9\n", "in: document 2 (line 9): not valid text"},
+		"gzip":                {"\x1F\x8B\x08", at + "the file is compressed"},
+		"deep JSON":           {`{"a":` + strings.Repeat("[", 1e6), at + errTooDeep.Error()},
+		"deep YAML":           {"a: " + strings.Repeat("[", MaxDepth) + strings.Repeat("]", MaxDepth), at + errTooDeep.Error()},
+		"very deep YAML":      {strings.Repeat("- ", 20000), at + errTooDeep.Error()},
+		"Lists in Lists":      {"[[[[[[]]]]]]", "inside more than 4 Lists"},
+		"alias cycle":         {"a: &a [*a]", at + errTooDeep.Error()},
+		"merge cycle":         {"a: &a {<<: *a}", at + errTooDeep.Error()},
+		"alias bomb":          {laughs("[%s]"), at + errAliases.Error()},
+		"merge bomb":          {laughs("{<<: [%s]}"), at + errAliases.Error()},
+		"aliases of a novel":  {"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 1000) + "]", at + errAliases.Error()},
 	} {
 		t.Run(name, func(t *testing.T) {
 			resources, err := readAll(strings.NewReader(yamlA + "---\n" + c.text))

@@ -146,7 +146,9 @@ func (s *scanner) handOn(text []byte, continues bool) error {
 	u := unwrapper{position: s.doc.position, items: s.doc.itemsGone}
 	err = u.unwrap(document, continues)
 	s.doc.itemsGone = u.items
-	if len(u.resources) > 0 && !s.yield(Document{Resources: u.resources, Continues: continues && err == nil}, nil) {
+	found := u.document
+	found.Continues = (found.Continues || continues) && err == nil
+	if (len(found.Resources) > 0 || !found.ObservedAt.IsZero()) && !s.yield(found, nil) {
 		return errStopped
 	}
 	if err != nil {

@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/watch"
 )
 
 // unwrapper takes the resources out of a document's Lists and watch events.
 type unwrapper struct {
-	resources []Resource
+	document Document
 	// position is that of the value being read, and items counts the outer List's items so far.
 	position Position
 	items    int
@@ -21,6 +22,7 @@ type unwrapper struct {
 // inherited is what a value takes from the List or watch event around it.
 type inherited struct {
 	event            watch.EventType
+	observedAt       time.Time
 	apiVersion, kind string
 	wrappers         int
 }
@@ -72,7 +74,7 @@ func (u *unwrapper) value(value []byte, from inherited, part bool) error {
 	case part:
 		return nil // Some other kind with a long field named items: its last part stands for it.
 	}
-	return u.resource(o, Resource{Position: u.position, Event: from.event, APIVersion: apiVersion, Kind: kind, JSON: value}, from)
+	return u.resource(o, Resource{APIVersion: apiVersion, Kind: kind, JSON: value}, from)
 }
 
 func (u *unwrapper) resource(o object, r Resource, from inherited) error {
@@ -90,7 +92,8 @@ func (u *unwrapper) resource(o object, r Resource, from inherited) error {
 	case r.APIVersion == "":
 		return fmt.Errorf("the %.60s has no apiVersion", r.Kind)
 	}
-	u.resources = append(u.resources, r)
+	r.Position, r.Event, r.ObservedAt = u.position, from.event, from.observedAt
+	u.document.Resources = append(u.document.Resources, r)
 	return nil
 }
 
@@ -100,15 +103,24 @@ func (u *unwrapper) event(o object, from inherited) error {
 		return err
 	}
 	from.event = watch.EventType(name)
+	if from.observedAt, err = o.time("observedAt"); err != nil {
+		return err
+	}
 	switch {
 	case from.event == watch.Bookmark:
-		return nil
 	case !slices.Contains([]watch.EventType{watch.Added, watch.Modified, watch.Deleted, watch.Error}, from.event):
 		return fmt.Errorf("neither a resource, since it has no kind, nor a watch event, since its type is %.60q", name)
 	case o["object"] == nil || o["object"][0] != '{':
 		return fmt.Errorf("the %s watch event holds no object", name)
 	case from.event == watch.Error:
 		from.apiVersion, from.kind = "v1", "Status"
+	}
+	if from.observedAt.After(u.document.ObservedAt) {
+		u.document.ObservedAt = from.observedAt
+	}
+	u.document.Continues = string(o["continues"]) == "true"
+	if from.event == watch.Bookmark {
+		return nil
 	}
 	return u.value(o["object"], from, false)
 }
@@ -138,6 +150,15 @@ func (o object) text(field string) (string, error) {
 		return "", fmt.Errorf("%s is %.60s, not a string", field, o[field])
 	}
 	return text, nil
+}
+
+// time returns a field that must be a time, if it is there.
+func (o object) time(field string) (time.Time, error) {
+	var parsed time.Time
+	if o[field] != nil && json.Unmarshal(o[field], &parsed) != nil {
+		return time.Time{}, fmt.Errorf("%s is %.60s, not an RFC 3339 time such as 2026-03-02T10:00:00Z", field, o[field])
+	}
+	return parsed.UTC(), nil
 }
 
 // with sets a field and returns the whole object. Neither encoding can fail.
