@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -26,7 +27,21 @@ type Rules struct {
 	// Overrides maps attribute names to values, and LabelExtensions to the cluster labels that hold them.
 	Overrides       map[string]string
 	LabelExtensions map[string]string
+	// ReadyScope, if set, takes the place of SourceUID in the id of cluster.ready.
+	// One that outlives the source keeps that id the same when the source is made again.
+	ReadyScope string
+	// DegradedAfter is how long an outage must last to be reported.
+	DegradedAfter time.Duration
+	// StalledAfter is how long work may show no progress. Zero means DefaultStalledAfter.
+	StalledAfter time.Duration
 }
+
+// The default and the limits of the rules' durations.
+const (
+	DefaultStalledAfter = time.Hour
+	MaxDegradedAfter    = 24 * time.Hour
+	MaxStalledAfter     = 30 * 24 * time.Hour
+)
 
 var attributeName = regexp.MustCompile(`^[a-z][a-z0-9]{0,19}$`)
 
@@ -61,14 +76,27 @@ type Sighting struct {
 	Address Address
 	// Missed says that the cluster was made while nobody watched, so it is new even if it is up.
 	Missed bool
+	// Now is the clock. Without one no deadline passes, and a loss of nodes is reported at once.
+	Now time.Time
+}
+
+// Note tells people of one change, whether or not the rules let its event through.
+type Note struct {
+	Time     time.Time
+	Kind     topology.Kind
+	Severity string
+	Summary  string
 }
 
 // Observe advances the checkpoint to a sighting and queues the events that this causes.
-func (c *Checkpoint) Observe(rules *Rules, seen Sighting) {
+func (c *Checkpoint) Observe(rules *Rules, seen Sighting) { c.Advance(rules, seen) }
+
+// Advance is Observe for a caller with a clock. It also says when to look again, or gives the zero time.
+func (c *Checkpoint) Advance(rules *Rules, seen Sighting) (notes []Note, next time.Time) {
 	o := seen.Observation
 	isNew := seen.Missed
 	if c.Cluster != nil && !c.Cluster.Is(o) {
-		c.Delete(rules, seen.Time)
+		notes = c.End(rules, topology.ClusterDeleted, seen.Time)
 		isNew = true
 	}
 	if c.Cluster == nil {
@@ -83,27 +111,28 @@ func (c *Checkpoint) Observe(rules *Rules, seen Sighting) {
 		Salt:        c.Stream,
 	})
 	c.Address, c.Labels = seen.Address, rules.keptLabels(seen.Labels)
-	c.queue(rules, seen.Time, changes)
+	return append(notes, c.queue(rules, seen.Time, changes)...), time.Time{}
 }
 
 // Delete reports that the cluster is gone.
-func (c *Checkpoint) Delete(rules *Rules, now time.Time) {
-	if c.Cluster == nil {
-		return
-	}
-	var changes []topology.Change
-	c.Cluster, changes = topology.Delete(c.Cluster, c.Stream)
-	c.queue(rules, now, changes)
-	c.forget()
-}
+func (c *Checkpoint) Delete(rules *Rules, now time.Time) { c.End(rules, topology.ClusterDeleted, now) }
 
 // Unselect reports that the source no longer selects the cluster.
 func (c *Checkpoint) Unselect(rules *Rules, now time.Time) {
+	c.End(rules, topology.ClusterUnselected, now)
+}
+
+// End is Delete or Unselect, as the kind says.
+func (c *Checkpoint) End(rules *Rules, kind topology.Kind, now time.Time) []Note {
 	if c.Cluster == nil {
-		return
+		return nil
 	}
-	c.queue(rules, now, []topology.Change{{Kind: topology.ClusterUnselected}})
-	c.forget()
+	changes := []topology.Change{{Kind: kind}}
+	if kind == topology.ClusterDeleted {
+		c.Cluster, changes = topology.Delete(c.Cluster, c.Stream)
+	}
+	defer c.forget()
+	return c.queue(rules, now, changes)
 }
 
 // Snapshot reports the cluster's present state again.
@@ -117,10 +146,11 @@ func (c *Checkpoint) Snapshot(rules *Rules, now time.Time) {
 
 func (c *Checkpoint) forget() { c.Cluster, c.Address, c.Labels = nil, Address{}, nil }
 
-func (c *Checkpoint) queue(rules *Rules, now time.Time, changes []topology.Change) {
+func (c *Checkpoint) queue(rules *Rules, now time.Time, changes []topology.Change) (notes []Note) {
 	batch := Batch{Time: now.UTC(), Stream: c.Stream}
 	for i := range changes {
 		change := &changes[i]
+		notes = append(notes, Note{Time: now.UTC(), Kind: change.Kind, Severity: events.SeverityInfo, Summary: change.Reason})
 		if !rules.Types.Allows(events.Prefix + string(change.Kind)) {
 			continue
 		}
@@ -137,6 +167,7 @@ func (c *Checkpoint) queue(rules *Rules, now time.Time, changes []topology.Chang
 		batch.Cluster, batch.Extensions = c.Describe(), rules.extensions(c.Labels)
 		c.Pending = append(slices.Clip(c.Pending), batch)
 	}
+	return notes
 }
 
 // eventID includes the time so that a record rewound by a restore of etcd reuses no id.
@@ -144,7 +175,7 @@ func (c *Checkpoint) queue(rules *Rules, now time.Time, changes []topology.Chang
 func (c *Checkpoint) eventID(rules *Rules, kind topology.Kind, now time.Time) string {
 	name := fmt.Sprintf("%s/%d/%s", c.Stream, c.Sequence, now.UTC().Format(time.RFC3339Nano))
 	if kind == topology.ClusterReady {
-		name = fmt.Sprintf("ready/%s/%s", rules.SourceUID, c.Cluster.UID)
+		name = fmt.Sprintf("ready/%s/%s", cmp.Or(rules.ReadyScope, rules.SourceUID), c.Cluster.UID)
 	}
 	return uuid.NewSHA1(uuid.NameSpaceOID, []byte(name)).String()
 }

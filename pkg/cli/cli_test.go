@@ -93,7 +93,7 @@ func TestABadCommandLineIsNamed(t *testing.T) {
 		"reply":                                                 "Did you mean this? replay",
 		"replay --sinc x":                                       "unknown flag: --sinc",
 		"replay -o yaml":                                        `--output is "yaml"; use json or table`,
-		"replay --event-types cluster.up":                       `"dev.knative.cassandra.cluster.up" matches no event type`,
+		"replay --event-types cluster.up":                       `"cluster.up" matches no event type`,
 		"replay --existing-clusters all":                        "use Announce or Replay",
 		"replay --source topology":                              "such as db/topology",
 		"replay --ce-override Team=a":                           "lower-case letters and digits",

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -18,10 +19,11 @@ const (
 
 // ruleFlags mirror the fields of a source that shape its events.
 type ruleFlags struct {
-	source                     string
-	eventTypes                 []string
-	existing                   string
-	overrides, labelExtensions map[string]string
+	source                      string
+	eventTypes                  []string
+	existing                    string
+	overrides, labelExtensions  map[string]string
+	degradedAfter, stalledAfter time.Duration
 }
 
 // source is the CassandraTopologySource that a command stands in for.
@@ -40,6 +42,8 @@ func (f *ruleFlags) register(cmd *cobra.Command) {
 	flags.StringToStringVar(&f.overrides, "ce-override", nil, "add an attribute to every event, as `name=value`")
 	flags.StringToStringVar(&f.labelExtensions, "label-extension", nil, "copy a cluster's label to an attribute, as `name=label`")
 	flags.StringVar(&f.source, "source", "default/"+cmd.Name(), "the `namespace/name` in the source attribute")
+	flags.DurationVar(&f.degradedAfter, "degraded-after", 0, "report an outage only once it has lasted this long")
+	flags.DurationVar(&f.stalledAfter, "stalled-after", checkpoint.DefaultStalledAfter, "report work as stalled after this long without progress")
 	flags.Lookup("ce-override").DefValue, flags.Lookup("label-extension").DefValue = "", ""
 
 	var types []string
@@ -59,20 +63,21 @@ func (f *ruleFlags) parse() (*source, error) {
 	if !replay && !strings.EqualFold(f.existing, existingAnnounce) {
 		return nil, usagef("--existing-clusters is %q; use %s or %s", f.existing, existingAnnounce, existingReplay)
 	}
-	var filter events.Filter
-	for _, pattern := range f.eventTypes {
-		if pattern = strings.TrimSpace(pattern); !strings.HasPrefix(pattern, "dev.") {
-			pattern = events.Prefix + pattern
-		}
-		filter = append(filter, pattern)
-	}
-	if err := filter.Validate(); err != nil {
+	filter, err := events.ParseFilter(f.eventTypes)
+	if err != nil {
 		return nil, usagef("--event-types: %w", err)
+	}
+	if f.degradedAfter < 0 || f.degradedAfter > checkpoint.MaxDegradedAfter {
+		return nil, usagef("--degraded-after is %s; use 0s to %s", f.degradedAfter, checkpoint.MaxDegradedAfter)
+	}
+	if f.stalledAfter < time.Second || f.stalledAfter > checkpoint.MaxStalledAfter {
+		return nil, usagef("--stalled-after is %s; use 1s to %s", f.stalledAfter, checkpoint.MaxStalledAfter)
 	}
 	rules := checkpoint.Rules{
 		// It is the same in every run, and so then is the id of a cluster's cluster.ready.
 		SourceUID: f.source,
 		Types:     filter, Replay: replay, Overrides: f.overrides, LabelExtensions: f.labelExtensions,
+		DegradedAfter: f.degradedAfter, StalledAfter: f.stalledAfter,
 	}
 	if err := rules.Validate(); err != nil {
 		return nil, usagef("--ce-override or --label-extension: %w", err)

@@ -16,6 +16,23 @@ const (
 	AttributeSequence     = "clustersequence"
 )
 
+// These attributes give way to a user's own extension of the same name, so they are not reserved.
+const (
+	// AttributeState is the cluster's state after the change.
+	AttributeState = "state"
+	// AttributeSeverity is one of the severities.
+	AttributeSeverity = "severity"
+	// AttributeChanged lists, on cluster.settled, what has finished, with a comma before and after each.
+	AttributeChanged = "changed"
+)
+
+// The values of AttributeSeverity.
+const (
+	SeverityInfo     = "info"
+	SeverityWarning  = "warning"
+	SeverityCritical = "critical"
+)
+
 // ReservedAttributes lists the names that ceOverrides and labelExtensions may not use.
 func ReservedAttributes() []string {
 	return []string{

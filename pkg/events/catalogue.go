@@ -2,11 +2,7 @@
 // attributes and payload. Consumers may import it: it needs only the standard library.
 package events
 
-import (
-	"fmt"
-	"slices"
-	"strings"
-)
+import "strings"
 
 // Prefix starts every event type.
 const Prefix = "dev.knative.cassandra."
@@ -20,10 +16,14 @@ const (
 	ClusterSettled     = Prefix + "cluster.settled"
 	ClusterDegraded    = Prefix + "cluster.degraded"
 	ClusterRecovered   = Prefix + "cluster.recovered"
+	ClusterStalled     = Prefix + "cluster.stalled"
+	ClusterProgressing = Prefix + "cluster.progressing"
 	ClusterDeleted     = Prefix + "cluster.deleted"
 	ClusterUnselected  = Prefix + "cluster.unselected"
 	DatacenterAdded    = Prefix + "datacenter.added"
 	DatacenterReady    = Prefix + "datacenter.ready"
+	DatacenterDown     = Prefix + "datacenter.down"
+	DatacenterUp       = Prefix + "datacenter.up"
 	DatacenterRemoved  = Prefix + "datacenter.removed"
 	RackAdded          = Prefix + "rack.added"
 	RackReady          = Prefix + "rack.ready"
@@ -80,31 +80,4 @@ func Catalogue() []Entry {
 		{NodeDown, "A node has stopped answering."},
 		{NodeUp, "A node answers again."},
 	}
-}
-
-// Filter selects event types. Each entry is a type, or the start of one followed by "*".
-// An empty Filter selects all.
-type Filter []string
-
-// Allows reports whether the filter selects the type.
-func (f Filter) Allows(eventType string) bool {
-	return len(f) == 0 || slices.ContainsFunc(f, func(pattern string) bool { return matches(pattern, eventType) })
-}
-
-// Validate names the first entry that selects no event type.
-func (f Filter) Validate() error {
-	for _, pattern := range f {
-		if !slices.ContainsFunc(Catalogue(), func(e Entry) bool { return matches(pattern, e.Type) }) {
-			return fmt.Errorf("%q matches no event type; use a full type such as %s, or a prefix such as %srack.*",
-				pattern, ClusterReady, Prefix)
-		}
-	}
-	return nil
-}
-
-func matches(pattern, eventType string) bool {
-	if prefix, wildcard := strings.CutSuffix(pattern, "*"); wildcard {
-		return strings.HasPrefix(eventType, prefix)
-	}
-	return pattern == eventType
 }

@@ -16,6 +16,19 @@ type Detail struct {
 	Node       *Node      `json:"node,omitempty" jsonschema:"The node that the event is about."`
 	Reason     string     `json:"reason,omitempty" jsonschema:"Why it happened, in words for people."`
 	Verified   bool       `json:"verified,omitempty" jsonschema:"True when Cassandra itself confirmed the event over CQL."`
+	Summary    string     `json:"summary,omitempty" jsonschema:"One plain sentence that names the cluster and says what happened."`
+	// Pods is a pointer so that a Detail can be compared with ==.
+	Pods            *[]Pod `json:"pods,omitempty" jsonschema:"On events about trouble, up to 20 of the pods concerned."`
+	DurationSeconds *int64 `json:"durationSeconds,omitempty" jsonschema:"On an event that ends something, how long that lasted, if its start was seen."`
+}
+
+// MaxPods is the most pods that an event lists.
+const MaxPods = 20
+
+// Pod is a pod in trouble.
+type Pod struct {
+	Name   string `json:"name" jsonschema:"The pod's name."`
+	Reason string `json:"reason" jsonschema:"Why it is not ready, in one word, such as CrashLoopBackOff, Unschedulable or NotReady."`
 }
 
 // Cluster describes a cluster. It holds no node list, so it does not grow with the ring.
@@ -28,6 +41,9 @@ type Cluster struct {
 	Nodes       int          `json:"nodes" jsonschema:"The sum of the racks' nodes."`
 	Datacenters []Datacenter `json:"datacenters" jsonschema:"The layout that the operator has accepted."`
 	Connection  Connection   `json:"connection" jsonschema:"How to reach the cluster over CQL."`
+	NodesReady  *int         `json:"nodesReady,omitempty" jsonschema:"How many nodes are up, where the pods or the ring show it."`
+	Degraded    bool         `json:"degraded,omitempty" jsonschema:"True from cluster.degraded until cluster.recovered, also while the cluster is stopped."`
+	Stalled     bool         `json:"stalled,omitempty" jsonschema:"True from cluster.stalled until cluster.progressing."`
 }
 
 // Datacenter describes one datacenter.
@@ -37,6 +53,7 @@ type Datacenter struct {
 	ResourceName string `json:"resourceName,omitempty" jsonschema:"The name of the datacenter's own resource, where it has one."`
 	Host         string `json:"host,omitempty" jsonschema:"The datacenter's own Service, where it has one."`
 	Racks        []Rack `json:"racks" jsonschema:"The datacenter's racks."`
+	Down         bool   `json:"down,omitempty" jsonschema:"True from datacenter.down until datacenter.up."`
 }
 
 // Rack describes one rack.
@@ -60,6 +77,8 @@ type Operation struct {
 	Type         string   `json:"type" jsonschema:"The kind of work, as in the operation attribute."`
 	OperatorName string   `json:"operatorName,omitempty" jsonschema:"The operator's own name for the work."`
 	FailedPods   []string `json:"failedPods,omitempty" jsonschema:"The pods on which the work failed."`
+	FromVersion  string   `json:"fromVersion,omitempty" jsonschema:"The version that an upgrade started from, where known."`
+	ToVersion    string   `json:"toVersion,omitempty" jsonschema:"The version that an upgrade leads to, where known."`
 }
 
 // Node describes a member of the ring.

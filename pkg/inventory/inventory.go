@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"knative.dev/eventing-cassandra/internal/workload"
 	"knative.dev/eventing-cassandra/pkg/topology"
 )
 
@@ -33,6 +34,9 @@ type Inventory struct {
 	// reported lists the resources that each one reports from other namespaces.
 	reported   map[Ref][]Ref
 	remembered map[Ref]string
+	workloads  *workload.Store
+	// labelled lists the clusters that the pods of a group may belong to.
+	labelled map[workload.Group][]topology.Key
 }
 
 // New returns an empty inventory.
@@ -43,6 +47,8 @@ func New() *Inventory {
 		attachments: map[Ref][]Ref{},
 		reported:    map[Ref][]Ref{},
 		remembered:  map[Ref]string{},
+		workloads:   workload.NewStore(),
+		labelled:    map[workload.Group][]topology.Key{},
 	}
 }
 
@@ -69,7 +75,7 @@ func (v *Inventory) Put(item *Item) []topology.Key {
 	if item.attached() {
 		v.attachments[item.parent()] = append(v.attachments[item.parent()], ref)
 	} else {
-		v.members[item.cluster()] = append(v.members[item.cluster()], ref)
+		v.addMember(item.cluster(), ref)
 	}
 	if reporter, ok := item.reporter(); ok {
 		v.reported[reporter] = append(v.reported[reporter], ref)
@@ -87,7 +93,7 @@ func (v *Inventory) Remove(ref Ref) []topology.Key {
 	if item.attached() {
 		without(v.attachments, item.parent(), ref)
 	} else {
-		without(v.members, item.cluster(), ref)
+		v.removeMember(item.cluster(), ref)
 	}
 	if reporter, ok := item.reporter(); ok {
 		without(v.reported, reporter, ref)
@@ -170,8 +176,22 @@ func (i *Item) parent() Ref {
 	return Ref{Operator: i.Operator.Name(), Kind: i.Operator.Kinds()[0].Kind, Namespace: i.Meta.Namespace, Name: i.decoded.Placement.Parent}
 }
 
-func without[K comparable](index map[K][]Ref, key K, ref Ref) {
-	index[key] = slices.DeleteFunc(index[key], func(r Ref) bool { return r == ref })
+func (v *Inventory) addMember(key topology.Key, ref Ref) {
+	if len(v.members[key]) == 0 {
+		v.labelled[groupOf(key)] = append(v.labelled[groupOf(key)], key)
+	}
+	v.members[key] = append(v.members[key], ref)
+}
+
+func (v *Inventory) removeMember(key topology.Key, ref Ref) {
+	without(v.members, key, ref)
+	if len(v.members[key]) == 0 {
+		without(v.labelled, groupOf(key), key)
+	}
+}
+
+func without[K, V comparable](index map[K][]V, key K, value V) {
+	index[key] = slices.DeleteFunc(index[key], func(v V) bool { return v == value })
 	if len(index[key]) == 0 {
 		delete(index, key)
 	}

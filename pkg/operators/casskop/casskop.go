@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"knative.dev/eventing-cassandra/internal/workload"
 	"knative.dev/eventing-cassandra/pkg/operators"
 	"knative.dev/eventing-cassandra/pkg/topology"
 )
@@ -17,6 +18,14 @@ type Operator struct{}
 
 // Name implements operators.Operator.
 func (Operator) Name() string { return "CassKop" }
+
+// WorkloadLabels implements workload.Maker.
+func (Operator) WorkloadLabels() workload.Labels {
+	return workload.Labels{
+		MarkKey: "app", MarkValue: "cassandracluster",
+		Cluster: "cassandracluster",
+	}
+}
 
 // Kinds implements operators.Operator.
 func (Operator) Kinds() []operators.Kind {

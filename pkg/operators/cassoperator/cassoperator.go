@@ -5,6 +5,7 @@ package cassoperator
 import (
 	"fmt"
 
+	"knative.dev/eventing-cassandra/internal/workload"
 	"knative.dev/eventing-cassandra/pkg/operators"
 )
 
@@ -19,6 +20,14 @@ type Operator struct{}
 
 // Name implements operators.Operator.
 func (Operator) Name() string { return "CassOperator" }
+
+// WorkloadLabels implements workload.Maker.
+func (Operator) WorkloadLabels() workload.Labels {
+	return workload.Labels{
+		MarkKey: "app.kubernetes.io/managed-by", MarkValue: "cass-operator",
+		Cluster: "cassandra.datastax.com/cluster", Version: "app.kubernetes.io/version", Rack: "cassandra.datastax.com/rack",
+	}
+}
 
 // Kinds implements operators.Operator.
 func (Operator) Kinds() []operators.Kind {

@@ -4,6 +4,7 @@ package navigator
 import (
 	"slices"
 
+	"knative.dev/eventing-cassandra/internal/workload"
 	"knative.dev/eventing-cassandra/pkg/operators"
 	"knative.dev/eventing-cassandra/pkg/topology"
 )
@@ -13,6 +14,14 @@ type Operator struct{}
 
 // Name implements operators.Operator.
 func (Operator) Name() string { return "Navigator" }
+
+// WorkloadLabels implements workload.Maker.
+func (Operator) WorkloadLabels() workload.Labels {
+	return workload.Labels{
+		MarkKey: "app", MarkValue: "cassandracluster",
+		Cluster: "navigator.jetstack.io/cassandra-cluster-name",
+	}
+}
 
 // Kinds implements operators.Operator.
 func (Operator) Kinds() []operators.Kind {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"knative.dev/eventing-cassandra/internal/workload"
 	"knative.dev/eventing-cassandra/pkg/operators"
 	"knative.dev/eventing-cassandra/pkg/operators/internal/field"
 	"knative.dev/eventing-cassandra/pkg/topology"
@@ -18,6 +19,14 @@ type Operator struct{}
 
 // Name implements operators.Operator.
 func (Operator) Name() string { return "Scylla" }
+
+// WorkloadLabels implements workload.Maker.
+func (Operator) WorkloadLabels() workload.Labels {
+	return workload.Labels{
+		MarkKey: "app.kubernetes.io/managed-by", MarkValue: "scylla-operator",
+		Cluster: "scylla/cluster", Version: "scylla/scylla-version",
+	}
+}
 
 // Kinds implements operators.Operator. The ScyllaDBDatacenter that each ScyllaCluster owns would only repeat it.
 func (Operator) Kinds() []operators.Kind {

@@ -1,0 +1,181 @@
+package workload
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"time"
+)
+
+// RevisionLabel is the StatefulSet controller's label for the template that a pod was made from.
+const RevisionLabel = "controller-revision-hash"
+
+// document has every field that is read, of both kinds.
+type document struct {
+	Metadata struct {
+		Name              string            `json:"name"`
+		Namespace         string            `json:"namespace"`
+		UID               string            `json:"uid"`
+		Generation        int64             `json:"generation"`
+		CreationTimestamp time.Time         `json:"creationTimestamp"`
+		DeletionTimestamp string            `json:"deletionTimestamp"`
+		Labels            map[string]string `json:"labels"`
+		OwnerReferences   []owner           `json:"ownerReferences"`
+	} `json:"metadata"`
+	Spec struct {
+		Replicas       *int `json:"replicas"`
+		UpdateStrategy struct {
+			RollingUpdate struct {
+				Partition int `json:"partition"`
+			} `json:"rollingUpdate"`
+		} `json:"updateStrategy"`
+	} `json:"spec"`
+	Status struct {
+		ObservedGeneration    int64       `json:"observedGeneration"`
+		ReadyReplicas         int         `json:"readyReplicas"`
+		UpdateRevision        string      `json:"updateRevision"`
+		Phase                 string      `json:"phase"`
+		Conditions            []condition `json:"conditions"`
+		InitContainerStatuses []container `json:"initContainerStatuses"`
+		ContainerStatuses     []container `json:"containerStatuses"`
+	} `json:"status"`
+}
+
+type owner struct {
+	Kind       string `json:"kind"`
+	UID        string `json:"uid"`
+	Controller bool   `json:"controller"`
+}
+
+type condition struct {
+	Type               string    `json:"type"`
+	Status             string    `json:"status"`
+	Reason             string    `json:"reason"`
+	LastTransitionTime time.Time `json:"lastTransitionTime"`
+}
+
+type container struct {
+	RestartCount int `json:"restartCount"`
+	State        struct {
+		Waiting struct {
+			Reason string `json:"reason"`
+		} `json:"waiting"`
+	} `json:"state"`
+}
+
+// maxReplicas is far above any real rack, and bounds the work that one StatefulSet can cause.
+const maxReplicas = 10000
+
+// Decode keeps what is read of a StatefulSet or a pod from a list or a watch of the operator's selector.
+// It cannot fail: an object that makes no sense is no evidence, and has neither Set nor Pod.
+func Decode(maker Maker, kind Kind, data []byte) *Object {
+	object, _ := DecodeAny([]Maker{maker}, kind, data)
+	object.Operator = maker.Name()
+	return object
+}
+
+// DecodeAny is Decode for an object from anywhere. It reports whether one of the operators made it.
+func DecodeAny(makers []Maker, kind Kind, data []byte) (*Object, bool) {
+	var d document
+	err := json.Unmarshal(data, &d)
+	m := &d.Metadata
+	object := &Object{Group: Group{Namespace: cmp.Or(m.Namespace, "default")}, Name: m.Name, isSet: kind == StatefulSets}
+	for _, maker := range makers {
+		labels := maker.WorkloadLabels()
+		if m.Labels[labels.MarkKey] != labels.MarkValue || m.Labels[labels.Cluster] == "" {
+			continue
+		}
+		object.Group = GroupOf(maker.Name(), object.Namespace, m.Labels[labels.Cluster])
+		switch {
+		case err != nil:
+		case object.isSet:
+			object.Set = d.set(labels)
+		default:
+			object.Pod = d.pod(labels)
+		}
+		return object, true
+	}
+	return object, false
+}
+
+func (d *document) controller() owner {
+	owners := d.Metadata.OwnerReferences
+	if i := slices.IndexFunc(owners, func(o owner) bool { return o.Controller }); i >= 0 {
+		return owners[i]
+	}
+	return owner{}
+}
+
+func (d *document) set(labels Labels) *Set {
+	m, replicas := &d.Metadata, 1
+	if d.Spec.Replicas != nil {
+		replicas = *d.Spec.Replicas
+	}
+	if replicas < 0 || replicas > maxReplicas {
+		return nil
+	}
+	return &Set{
+		Name: m.Name, UID: m.UID, OwnerUID: d.controller().UID,
+		Rack: m.Labels[labels.Rack], Version: m.Labels[labels.Version],
+		Created: m.CreationTimestamp, Terminating: m.DeletionTimestamp != "",
+		Replicas: replicas, ReadyReplicas: d.Status.ReadyReplicas,
+		Revision: d.Status.UpdateRevision, Current: d.Status.ObservedGeneration >= m.Generation,
+		Partition: d.Spec.UpdateStrategy.RollingUpdate.Partition,
+	}
+}
+
+func (d *document) pod(labels Labels) *Pod {
+	// Operators put the same labels on the pods of their Jobs.
+	if kind := d.controller().Kind; kind != "" && kind != StatefulSets.Kind {
+		return nil
+	}
+	m, ready := &d.Metadata, d.condition("Ready")
+	pod := &Pod{
+		Name: m.Name, UID: m.UID, Revision: m.Labels[RevisionLabel], Version: m.Labels[labels.Version],
+		Created: m.CreationTimestamp, Terminating: m.DeletionTimestamp != "", Since: ready.LastTransitionTime,
+		Restarted: slices.ContainsFunc(d.Status.ContainerStatuses, func(c container) bool { return c.RestartCount > 0 }),
+	}
+	pod.Ready = ready.Status == "True" && !pod.Terminating
+	if !pod.Ready {
+		pod.Reason = d.reason()
+	}
+	return pod
+}
+
+func (d *document) condition(conditionType string) condition {
+	conditions := d.Status.Conditions
+	if i := slices.IndexFunc(conditions, func(c condition) bool { return c.Type == conditionType }); i >= 0 {
+		return conditions[i]
+	}
+	return condition{}
+}
+
+// waitingReasons maps the kubelet's reasons for a container that cannot start to ours.
+// A failed pull alternates between two of them, which is no news.
+var waitingReasons = map[string]string{
+	ReasonCrashLoop:              ReasonCrashLoop,
+	ReasonImagePull:              ReasonImagePull,
+	"ErrImagePull":               ReasonImagePull,
+	"ErrImageNeverPull":          ReasonImagePull,
+	"InvalidImageName":           ReasonImagePull,
+	"CreateContainerConfigError": "CreateContainerConfigError",
+	"CreateContainerError":       "CreateContainerError",
+}
+
+func (d *document) reason() string {
+	if d.Metadata.DeletionTimestamp != "" {
+		return ReasonTerminating
+	}
+	if scheduled := d.condition("PodScheduled"); scheduled.Status == "False" && scheduled.Reason == ReasonUnschedulable {
+		return ReasonUnschedulable
+	}
+	for _, c := range slices.Concat(d.Status.InitContainerStatuses, d.Status.ContainerStatuses) {
+		if reason := waitingReasons[c.State.Waiting.Reason]; reason != "" {
+			return reason
+		}
+	}
+	if d.Status.Phase == "" || d.Status.Phase == "Pending" {
+		return ReasonPending
+	}
+	return ReasonNotReady
+}

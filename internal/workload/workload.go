@@ -1,0 +1,121 @@
+// Package workload holds what is read of the StatefulSets and pods that operators make.
+// It does no I/O and knows no operator.
+package workload
+
+import (
+	"strings"
+	"time"
+	"unicode"
+)
+
+// Kind is one of the two kinds that are read.
+type Kind struct {
+	// Group is empty for the core group. Both kinds have the version v1.
+	Group, Kind, Plural string
+}
+
+// The kinds.
+var (
+	StatefulSets = Kind{Group: "apps", Kind: "StatefulSet", Plural: "statefulsets"}
+	Pods         = Kind{Kind: "Pod", Plural: "pods"}
+)
+
+// Kinds lists the kinds, a StatefulSet before its pods.
+func Kinds() []Kind { return []Kind{StatefulSets, Pods} }
+
+// Maker is an operator whose StatefulSets and pods can be read.
+type Maker interface {
+	Name() string
+	WorkloadLabels() Labels
+}
+
+// Labels names the labels that an operator puts on its StatefulSets and pods.
+type Labels struct {
+	// MarkKey and MarkValue are a label that they all have.
+	MarkKey, MarkValue string
+	// Cluster holds the cluster's name, perhaps made fit for a label.
+	Cluster string
+	// Rack and Version are empty where they are not read.
+	Rack, Version string
+}
+
+// Selector selects the operator's StatefulSets and pods in a list or a watch.
+func (l Labels) Selector() string { return l.MarkKey + "=" + l.MarkValue + "," + l.Cluster }
+
+// Group is the StatefulSets and pods whose labels name one cluster.
+type Group struct{ Operator, Namespace, cluster string }
+
+// GroupOf takes a cluster's name or its label. It ignores case and punctuation,
+// which operators change to fit a label. Two clusters may therefore share a group.
+func GroupOf(operator, namespace, cluster string) Group {
+	letters := strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII || (!unicode.IsLetter(r) && !unicode.IsDigit(r)) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, cluster)
+	return Group{Operator: operator, Namespace: namespace, cluster: letters}
+}
+
+// Object is one version of a StatefulSet or a pod. It is never modified.
+type Object struct {
+	Group
+	Name string
+	// At most one of these is set. With neither, the object is no Cassandra node or could not be read.
+	Set *Set
+	Pod *Pod
+
+	isSet bool
+}
+
+// Kind says which of the two it is.
+func (o *Object) Kind() Kind {
+	if o.isSet {
+		return StatefulSets
+	}
+	return Pods
+}
+
+// Set is what is kept of a StatefulSet.
+type Set struct {
+	Name, UID string
+	// OwnerUID is that of the resource that controls it, if any.
+	OwnerUID      string
+	Rack, Version string
+	Created       time.Time
+	Terminating   bool
+	// Replicas is the size that the operator has set. ReadyReplicas is the StatefulSet controller's count.
+	Replicas, ReadyReplicas int
+	// Revision is that of the pod template. It may be old unless Current is true.
+	Revision string
+	// Current says that the StatefulSet controller has seen the latest spec.
+	Current bool
+	// Partition is the lowest ordinal that is moved to a new Revision.
+	Partition int
+}
+
+// Pod is what is kept of a StatefulSet's pod.
+type Pod struct {
+	Name, UID         string
+	Revision, Version string
+	Created           time.Time
+	// Ready is false once the pod is being deleted.
+	Ready, Terminating bool
+	// Reason says in one word why it is not ready.
+	Reason string
+	// Restarted says that one of its containers has been started again.
+	Restarted bool
+	// Since is when its Ready condition last changed, by the kubelet's clock. It may be zero.
+	Since time.Time
+}
+
+// Some of the reasons why a pod is not ready. The others are the kubelet's words for a waiting container.
+const (
+	ReasonNotReady      = "NotReady"
+	ReasonPending       = "Pending"
+	ReasonTerminating   = "Terminating"
+	ReasonUnschedulable = "Unschedulable"
+	ReasonCrashLoop     = "CrashLoopBackOff"
+	ReasonImagePull     = "ImagePullBackOff"
+	ReasonAbsent        = "Absent"
+)
