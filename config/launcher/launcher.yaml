@@ -75,6 +75,7 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: launcher
+        cassandra.sources.knative.dev/role: sink
     spec:
       serviceAccountName: launcher
       enableServiceLinks: false

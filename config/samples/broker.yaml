@@ -51,7 +51,9 @@ spec:
     matchLabels: {app.kubernetes.io/name: dead-letters}
   template:
     metadata:
-      labels: {app.kubernetes.io/name: dead-letters}
+      labels:
+        app.kubernetes.io/name: dead-letters
+        cassandra.sources.knative.dev/role: sink
     spec:
       serviceAccountName: dead-letters
       containers:

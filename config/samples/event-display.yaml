@@ -8,7 +8,9 @@ spec:
     matchLabels: {app.kubernetes.io/name: event-display}
   template:
     metadata:
-      labels: {app.kubernetes.io/name: event-display}
+      labels:
+        app.kubernetes.io/name: event-display
+        cassandra.sources.knative.dev/role: sink
     spec:
       automountServiceAccountToken: false
       containers:

@@ -73,7 +73,9 @@ spec:
     matchLabels: {app.kubernetes.io/name: rebuild-cass-operator}
   template:
     metadata:
-      labels: {app.kubernetes.io/name: rebuild-cass-operator}
+      labels:
+        app.kubernetes.io/name: rebuild-cass-operator
+        cassandra.sources.knative.dev/role: sink
     spec:
       serviceAccountName: rebuild-cass-operator
       containers:

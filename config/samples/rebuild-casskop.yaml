@@ -84,7 +84,9 @@ spec:
     matchLabels: {app.kubernetes.io/name: rebuild-casskop}
   template:
     metadata:
-      labels: {app.kubernetes.io/name: rebuild-casskop}
+      labels:
+        app.kubernetes.io/name: rebuild-casskop
+        cassandra.sources.knative.dev/role: sink
     spec:
       serviceAccountName: rebuild-casskop
       containers:
