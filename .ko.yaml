@@ -3,3 +3,7 @@ defaultFlags:
   - -trimpath
 defaultLdflags:
   - -s -w
+# KO_DEFAULTPLATFORMS, or --platform, builds for fewer.
+defaultPlatforms:
+  - linux/amd64
+  - linux/arm64
