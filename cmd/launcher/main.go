@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -32,8 +33,8 @@ func run() error {
 	options := launcher.Options{Operators: all.Operators()}
 	templateFile := pflag.String("template", "", "file with the manifest to fill in for each event (required)")
 	address := pflag.String("listen", ":8080", "address for events and probes")
-	pflag.StringSliceVar((*[]string)(&options.EventTypes), "event-types", nil,
-		"types that make an object, each exact or ending in * (default: all)")
+	eventTypes := pflag.StringSlice("event-types", nil,
+		"types that make an object, such as cluster.ready or rack.* (default: all)")
 	pflag.StringVar(&options.Namespace, "namespace", "", "the launcher's own namespace (default: the pod's, or the kubeconfig's)")
 	pflag.StringSliceVar(&options.ClusterNamespaces, "cluster-namespaces", nil,
 		"create in the cluster's namespace, which must be one of these or the launcher's own")
@@ -44,6 +45,9 @@ func run() error {
 	}
 	if *templateFile == "" {
 		return errors.New("--template is required; see --help")
+	}
+	for _, pattern := range *eventTypes {
+		options.EventTypes = append(options.EventTypes, strings.TrimSpace(pattern))
 	}
 
 	manifest, err := os.ReadFile(*templateFile)

@@ -1,24 +1,7 @@
 # A cassandra-easy-stress Job for each cluster that turns ready, through Knative's JobSink. Needs broker.yaml.
 # The Job has no ttlSecondsAfterFinished: a JobSink knows a repeated event only while its Job exists.
-apiVersion: eventing.knative.dev/v1
-kind: Trigger
-metadata:
-  name: easy-stress
-spec:
-  broker: default
-  filter:
-    attributes:
-      type: dev.knative.cassandra.cluster.ready
-  subscriber:
-    ref: {apiVersion: sinks.knative.dev/v1alpha1, kind: JobSink, name: easy-stress}
-  delivery:
-    retry: 6
-    backoffPolicy: exponential
-    backoffDelay: PT0.5S
-    timeout: PT30S
-    deadLetterSink:
-      ref: {apiVersion: v1, kind: Service, name: dead-letters}
----
+# A JobSink that is not there yet answers 400, which is never retried. So it comes before the Trigger,
+# whose dead-letter sink keeps an event that is refused all the same.
 apiVersion: sinks.knative.dev/v1alpha1
 kind: JobSink
 metadata:
@@ -53,7 +36,14 @@ spec:
                 - {name: scratch, mountPath: /tmp}
             - name: stress
               image: ghcr.io/apache/cassandra-easy-stress:latest
+              # The tool exits 0 and prints "Stress complete" even after an error, so its output decides whether
+              # the Job tries again. The two files under /app are those of the image's own entrypoint.
+              command: [sh, -c]
               args:
+                - |
+                  java -cp @/app/jib-classpath-file @/app/jib-main-class-file "$@" 2>&1 | tee output
+                  grep -q '^Stress complete' output && ! grep -q -e '^There was an error' -e '^Exception in thread' output
+                - stress
                 - run
                 - KeyValue
                 - "@/tmp/connection"
@@ -71,3 +61,22 @@ spec:
                 - {name: scratch, mountPath: /tmp}
           volumes:
             - {name: scratch, emptyDir: {}}
+---
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
+metadata:
+  name: easy-stress
+spec:
+  broker: default
+  filter:
+    attributes:
+      type: dev.knative.cassandra.cluster.ready
+  subscriber:
+    ref: {apiVersion: sinks.knative.dev/v1alpha1, kind: JobSink, name: easy-stress}
+  delivery:
+    retry: 6
+    backoffPolicy: exponential
+    backoffDelay: PT0.5S
+    timeout: PT30S
+    deadLetterSink:
+      ref: {apiVersion: v1, kind: Service, name: dead-letters}

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -59,16 +58,8 @@ func New(config *rest.Config, options Options) (*Launcher, error) {
 			return nil, fmt.Errorf("%q is not the name of a namespace", namespace)
 		}
 	}
-	ours := slices.DeleteFunc(slices.Clone(options.EventTypes), func(pattern string) bool {
-		return !strings.HasPrefix(pattern, events.Prefix)
-	})
-	if err := ours.Validate(); err != nil {
-		return nil, fmt.Errorf("event types: %w", err)
-	}
-	if len(ours) > 0 && len(ours) == len(options.EventTypes) {
-		if err := options.Template.checkAgainstCatalogue(); err != nil {
-			return nil, fmt.Errorf("template: %w", err)
-		}
+	if err := options.checkEventTypes(); err != nil {
+		return nil, err
 	}
 	if options.Logger == nil {
 		options.Logger = slog.Default()
@@ -117,7 +108,7 @@ func (l *Launcher) build(ctx context.Context, in *input) (*unstructured.Unstruct
 	object.SetLabels(merged(object.GetLabels(), map[string]string{TemplateLabel: template.name}))
 	object.SetAnnotations(merged(object.GetAnnotations(),
 		map[string]string{SourceAnnotation: in.event.Source(), IDAnnotation: in.event.ID()}))
-	if len(l.options.ClusterNamespaces) == 0 && !l.options.OwnedByCluster {
+	if !l.options.needsCluster() {
 		return object, nil
 	}
 

@@ -35,7 +35,9 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	testkit.Main(m, &server, testkit.Options{CRDs: []string{testkit.OwnCRDs, testkit.CassKopCRD, "third_party/crds/tlpstress.yaml"}})
+	testkit.Main(m, &server, testkit.Options{CRDs: []string{
+		testkit.OwnCRDs, testkit.CassKopCRD, "third_party/crds/tlpstress.yaml", "third_party/crds/stress.yaml",
+	}})
 }
 
 // installation is what a set of manifests says about its launcher.

@@ -110,11 +110,6 @@ func TestEveryPodIsRestricted(t *testing.T) {
 	for _, deployment := range ofKind[appsv1.Deployment](t, append(builtIn(t, shipped), objects...), "Deployment") {
 		wantRestricted(t, deployment.Spec.Template.Spec)
 	}
-	type jobSink struct {
-		Spec struct {
-			Job batchv1.Job `json:"job"`
-		} `json:"spec"`
-	}
 	wantRestricted(t, ofKind[jobSink](t, objects, "JobSink")[0].Spec.Job.Spec.Template.Spec)
 }
 
