@@ -1,0 +1,85 @@
+// The notifier is a CloudEvents sink that pages through Slack, Alertmanager and PagerDuty.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"knative.dev/eventing-cassandra/internal/notifier"
+	"knative.dev/eventing-cassandra/internal/receiver"
+)
+
+func main() {
+	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, nil)))
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "notifier:", err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	var options notifier.Options
+	pflag.StringVar(&options.SecretDir, "secret-dir", "/etc/notifier", "folder with the services' addresses and keys, one file each")
+	pflag.StringToStringVar(&options.Labels, "label", nil, "name=value to add to every alert; may be repeated")
+	configMap := pflag.String("state-configmap", "", "ConfigMap of the notifier's namespace that keeps the open alerts (default: memory only)")
+	interval := pflag.Duration("resend-interval", 30*time.Second, "how often the alerts are sent to Alertmanager again")
+	address := pflag.String("listen", ":8080", "address for events and probes")
+	metricsAddress := pflag.String("metrics-listen", ":9090", "address for metrics")
+	pflag.Parse()
+	if pflag.NArg() > 0 {
+		// The argument is not repeated, because it may well be a webhook's address.
+		return errors.New("it takes no arguments, and addresses go into the Secret; see --help")
+	}
+	if *interval < time.Second || *interval > time.Hour {
+		return fmt.Errorf("--resend-interval is %s, and must be from 1s to 1h", *interval)
+	}
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if *configMap != "" {
+		var err error
+		if options.Store, err = configMapStore(*configMap); err != nil {
+			return fmt.Errorf("finding the API server: %w", err)
+		}
+	}
+	sink, err := notifier.New(ctx, options)
+	if err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return receiver.Serve(ctx, *address, sink.Handler(), notifier.AnswerTimeout) })
+	group.Go(func() error { return receiver.Serve(ctx, *metricsAddress, sink.Metrics(), time.Second) })
+	sink.Run(ctx, *interval)
+	return group.Wait()
+}
+
+func configMapStore(name string) (notifier.Store, error) {
+	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(
+		clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{})
+	config, err := kubeconfig.ClientConfig()
+	if err != nil {
+		return nil, err
+	}
+	namespace, _, err := kubeconfig.Namespace()
+	if err != nil {
+		return nil, err
+	}
+	// Saves are made one at a time, so the client's own rate limit would only delay pages.
+	config.QPS, config.Timeout = -1, 20*time.Second
+	client, err := corev1.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	return notifier.ConfigMapStore{Client: client.ConfigMaps(namespace), Name: name}, nil
+}

@@ -1,0 +1,182 @@
+package notifier_test
+
+import (
+	"encoding/json"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"knative.dev/eventing-cassandra/pkg/events"
+	"knative.dev/eventing-cassandra/test/testkit"
+)
+
+func TestEachTroubleHasOneAlertThatItsEndResolves(t *testing.T) {
+	s, shop := newScene(t), newRecord("shop", "a")
+	for _, step := range []struct {
+		eventType string
+		open      []string
+	}{
+		{events.ClusterDiscovered, nil},
+		{events.ClusterStalled, []string{stalled}},
+		{events.ClusterDegraded, []string{stalled, degraded}},
+		{events.DatacenterDown, []string{stalled, degraded, down}},
+		{events.ClusterSnapshot, []string{stalled, degraded, down}},
+		{events.DatacenterUp, []string{stalled, degraded}},
+		{events.ClusterProgressing, []string{degraded}},
+		{events.ClusterRecovered, nil},
+		{events.ClusterDegraded, []string{degraded}},
+	} {
+		e := shop.next(step.eventType)
+		s.send(e, e)
+		s.restart()
+		s.send(e)
+		s.wantOpen(step.open...)
+	}
+	s.wantSlack("[WARNING] shop cluster.stalled", "[WARNING] shop cluster.degraded", "[CRITICAL] shop datacenter.down",
+		"[RESOLVED] shop datacenter.up", "[RESOLVED] shop cluster.progressing", "[RESOLVED] shop cluster.recovered",
+		"[WARNING] shop cluster.degraded")
+	if alerts := s.pagerDuty.Alerts(); len(alerts) != 4 {
+		t.Errorf("PagerDuty opened %+v, want four alerts", alerts)
+	}
+}
+
+func TestWhatAnAlertSays(t *testing.T) {
+	s := newServices(t)
+	s.options.Labels = map[string]string{"site": "paris"}
+	s.restart()
+	e := newRecord("shop", "a").next(events.DatacenterDown, func(d *events.Data) {
+		d.Summary, d.Reason = "Datacenter dc2 of db/shop is down.", "the zone is lost"
+		d.Pods = &[]events.Pod{{Name: "shop-0", Reason: "CrashLoopBackOff"}, {Name: "shop-1", Reason: "NotReady"}}
+	})
+	began := time.Date(2020, 1, 2, 3, 4, 5, 0, time.UTC)
+	e.SetTime(began)
+	s.send(e)
+
+	const details = "Reason: the zone is lost. Pods: shop-0 (CrashLoopBackOff), shop-1 (NotReady)."
+	page, alert := s.pagerDuty.Open()[0], s.alertmanager.Open(t)[0]
+	for what, diff := range map[string]string{
+		"Slack": cmp.Diff("[CRITICAL] Datacenter dc2 of db/shop is down.\n"+details+
+			"\nCassandraDatacenterDown dc2 · site=paris · 2020-01-02 03:04:05 UTC", s.slack.Messages()[0].Shown()),
+		"PagerDuty": cmp.Diff([]string{"Datacenter dc2 of db/shop is down.", "db/shop", "critical", details, "paris"},
+			[]string{page.Summary, page.Source, page.Severity, page.Details["description"], page.Details["site"]}),
+		"labels": cmp.Diff(map[string]string{
+			"alertname": down, "alert_id": page.Key, "severity": "critical", "source_namespace": "db", "source_name": "paging",
+			"operator": "CassOperator", "cluster_namespace": "db", "cluster_name": "shop", "datacenter": "dc2", "site": "paris",
+		}, alert.Labels),
+		"annotations": cmp.Diff(map[string]string{"summary": "Datacenter dc2 of db/shop is down.", "description": details}, alert.Annotations),
+		"start":       cmp.Diff([]time.Time{began, began}, []time.Time{page.Timestamp, alert.StartsAt}),
+	} {
+		if diff != "" {
+			t.Errorf("%s (-want +got):\n%s", what, diff)
+		}
+	}
+}
+
+func TestAlertsEndWithWhatTheyAreAbout(t *testing.T) {
+	for eventType, left := range map[string][]string{
+		events.ClusterDeleted:    {stalled},
+		events.ClusterUnselected: {stalled},
+		events.DatacenterRemoved: {stalled, degraded},
+	} {
+		t.Run(strings.TrimPrefix(eventType, events.Prefix), func(t *testing.T) {
+			s, shop, other := newScene(t), newRecord("shop", "a"), newRecord("other", "b")
+			s.send(other.next(events.ClusterStalled), shop.next(events.ClusterDegraded), shop.next(events.DatacenterDown))
+			s.send(shop.next(eventType, func(d *events.Data) {
+				d.Cluster.State, d.Cluster.Degraded, d.Cluster.Datacenters = "Deleted", false, nil
+			}))
+			s.wantOpen(left...)
+			if last := s.slack.Texts()[3]; !strings.HasPrefix(last, "[CLOSED] shop") {
+				t.Errorf("Slack got %q, which must not claim that the trouble is over", last)
+			}
+		})
+	}
+}
+
+func TestAHealthyClusterCausesNoRequest(t *testing.T) {
+	s, shop := newScene(t), newRecord("shop", "a")
+	s.send(shop.next(events.ClusterCreated), shop.next(events.ClusterSnapshot), shop.next(events.DatacenterRemoved), shop.next(events.ClusterDeleted))
+	if requests := s.slack.Requests() + s.pagerDuty.Requests(); requests != 0 || s.store.content != nil {
+		t.Errorf("it made %d requests, and saved %d bytes", requests, len(s.store.content))
+	}
+}
+
+func TestARecordThatIsMadeAgainFindsTheSameAlerts(t *testing.T) {
+	s, first := newScene(t), newRecord("shop", "a")
+	first.State, first.Degraded, first.Datacenters[1].Down = "Degraded", true, true
+	s.send(first.next(events.ClusterDiscovered))
+	s.wantOpen(degraded, down)
+
+	// Meanwhile the datacenter that was down has been removed.
+	second := newRecord("shop", "b")
+	second.State, second.Degraded, second.Datacenters = "Degraded", true, second.Datacenters[:1]
+	s.send(second.next(events.ClusterDiscovered))
+	s.wantOpen(degraded)
+
+	third := newRecord("shop", "c")
+	third.UID = "another"
+	s.send(third.next(events.ClusterCreated))
+	s.wantOpen()
+	s.wantSlack("[CRITICAL] Datacenter dc2 of db/shop is down: none of its nodes is up.", "[WARNING] shop cluster.discovered",
+		"[RESOLVED] Datacenter dc2 of db/shop is no longer down.", "[RESOLVED] db/shop is no longer degraded.")
+}
+
+func TestANewRecordDoesNotEndAStallWhileWorkIsOutstanding(t *testing.T) {
+	s := newScene(t)
+	s.send(newRecord("shop", "a").next(events.ClusterStalled))
+	again := newRecord("shop", "b")
+	again.State = "Changing"
+	s.send(again.next(events.ClusterDiscovered), again.next(events.ClusterSnapshot))
+	s.wantOpen(stalled)
+	again.State = "Ready"
+	s.send(again.next(events.ClusterSnapshot))
+	s.wantOpen()
+}
+
+func TestAnOvertakenEventChangesNothing(t *testing.T) {
+	s, shop := newScene(t), newRecord("shop", "a")
+	healthy, loss, back := shop.next(events.ClusterSnapshot), shop.next(events.ClusterDegraded), shop.next(events.ClusterRecovered)
+	s.send(loss, healthy)
+	s.wantOpen(degraded)
+	s.send(back, loss)
+	s.wantOpen()
+
+	s.send(newRecord("shop", "b").next(events.ClusterDegraded), back)
+	s.wantOpen(degraded)
+}
+
+func TestASequenceThatARestoreSetBackStillPages(t *testing.T) {
+	s, shop := newScene(t), newRecord("shop", "a")
+	s.send(shop.next(events.ClusterDegraded), shop.next(events.ClusterRecovered))
+	shop.sequence = 0
+	s.send(shop.next(events.ClusterDegraded))
+	s.wantOpen(degraded)
+}
+
+func TestAnEventOfTheFirstReleasePages(t *testing.T) {
+	s, shop := newScene(t), newRecord("shop", "a")
+	shop.State = "Degraded"
+	s.send(shop.next(events.ClusterDiscovered, func(d *events.Data) { d.Summary = "" }))
+	s.wantSlack("[WARNING] db/shop is degraded: nodes are down.")
+}
+
+func TestOtherEventsAreOneMessageInSlack(t *testing.T) {
+	s := newScene(t)
+	failed := newRecord("shop", "a").next(events.OperationFailed)
+	s.send(failed, failed)
+	s.wantSlack("shop operation.failed")
+	s.wantOpen()
+}
+
+func TestAPersonCanCloseAnAlert(t *testing.T) {
+	s := newScene(t)
+	s.send(newRecord("shop", "a").next(events.ClusterDegraded))
+	var open map[string][]struct{ ID string }
+	testkit.Check(t, json.Unmarshal([]byte(s.request(http.MethodGet, "/alerts", "").body), &open))
+	path := "/alerts/" + open["slack"][0].ID
+	s.request(http.MethodDelete, path, "").want(t, http.StatusNoContent, "")
+	s.wantOpen()
+	s.request(http.MethodDelete, path, "").want(t, http.StatusNotFound, "no open alert")
+}
