@@ -1,0 +1,61 @@
+package oncall
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
+	"knative.dev/eventing-cassandra/test/testkit"
+)
+
+// Rule is an alert or a recording rule of config/monitoring.
+type Rule struct {
+	Alert, Record, Expr string
+	Labels, Annotations map[string]string
+}
+
+func readYAML(tb testing.TB, path string, into any) {
+	tb.Helper()
+	content, err := os.ReadFile(testkit.Path(path))
+	testkit.Check(tb, err)
+	testkit.Check(tb, yaml.Unmarshal(content, into))
+}
+
+// Rules returns the rules of config/monitoring, and the path of a plain rule file that holds them.
+func Rules(tb testing.TB) (rules []Rule, path string) {
+	tb.Helper()
+	var manifest struct{ Spec json.RawMessage }
+	readYAML(tb, "config/monitoring/alerts.yaml", &manifest)
+	var spec struct{ Groups []struct{ Rules []Rule } }
+	testkit.Check(tb, json.Unmarshal(manifest.Spec, &spec))
+	for _, group := range spec.Groups {
+		rules = append(rules, group.Rules...)
+	}
+	return rules, WriteFile(tb, "rules.yaml", manifest.Spec)
+}
+
+// DashboardQueries returns every query of the dashboard's panels, with its variables filled in.
+func DashboardQueries(tb testing.TB) []string {
+	tb.Helper()
+	var manifest corev1.ConfigMap
+	readYAML(tb, "config/monitoring/dashboard.yaml", &manifest)
+	var dashboard struct {
+		Panels []struct{ Targets []struct{ Expr string } }
+	}
+	testkit.Check(tb, json.Unmarshal([]byte(manifest.Data["eventing-cassandra.json"]), &dashboard))
+	variables := strings.NewReplacer("$namespace", ".*", "$__rate_interval", "1m")
+	var queries []string
+	for _, panel := range dashboard.Panels {
+		for _, target := range panel.Targets {
+			queries = append(queries, variables.Replace(target.Expr))
+		}
+	}
+	if len(queries) == 0 {
+		tb.Fatal("the dashboard has no query")
+	}
+	return queries
+}
