@@ -11,6 +11,179 @@ spec:
   groups:
   - name: eventing-cassandra
     rules:
+    - expr: |
+        max by (source_namespace, source_name, condition, status, reason) (cassandra_source_condition)
+          or (cassandra_source:condition unless on () cassandra_source_controller_sources)
+      record: cassandra_source:condition
+    - expr: |
+        max by (source_namespace, source_name) (cassandra_source_adapter_at_work)
+          or (cassandra_source:adapter_at_work unless on () cassandra_source_controller_sources)
+      record: cassandra_source:adapter_at_work
+    - expr: |
+        max(cassandra_adapter_restarts_waiting)
+          or (cassandra_adapter:restarts_waiting unless on () cassandra_source_controller_sources)
+      record: cassandra_adapter:restarts_waiting
+    - expr: |
+        group by (source_namespace, source_name) (cassandra_source:condition)
+          unless on (source_namespace, source_name) cassandra_source_clusters
+      record: cassandra_source:unscraped
+    - expr: |
+        max by (source_namespace, source_name) (cassandra_source_backlog_age_seconds)
+          or (cassandra_source:backlog_age_seconds and on (source_namespace, source_name) cassandra_source:unscraped)
+      record: cassandra_source:backlog_age_seconds
+    - expr: |
+        max by (source_namespace, source_name) (cassandra_source_records_unsaved)
+          or (cassandra_source:records_unsaved and on (source_namespace, source_name) cassandra_source:unscraped)
+      record: cassandra_source:records_unsaved
+    - expr: |
+        group by (source_namespace, source_name, condition)
+            (cassandra_source:condition{condition=~"ClustersReadable|RingReadable", status="False"})
+          or (cassandra_source:unreadable and on (source_namespace, source_name) cassandra_source:unscraped)
+      record: cassandra_source:unreadable
+    - expr: |
+        (cassandra_source:sink_failing and on (source_namespace, source_name) cassandra_source:unscraped)
+          or sum by (source_namespace, source_name) (rate(cassandra_source_events_failed_total[5m]))
+            > sum by (source_namespace, source_name) (rate(cassandra_source_events_sent_total[5m]))
+      record: cassandra_source:sink_failing
+    - expr: |
+        max by (source_namespace, source_name, cluster_namespace, cluster_name, operator) (cassandra_cluster_readable)
+          or (cassandra_cluster:readable and on (source_namespace, source_name) cassandra_source:unscraped)
+      record: cassandra_cluster:readable
+    - expr: |
+        cassandra_cluster:readable == 0
+          or (cassandra_cluster:readable and on (source_namespace, source_name) cassandra_source:unscraped)
+      record: cassandra_cluster:unseen
+    - expr: |
+        (cassandra_cluster:degraded and cassandra_cluster:unseen)
+          or max by (source_namespace, source_name, cluster_namespace, cluster_name, operator) (cassandra_cluster_degraded)
+      record: cassandra_cluster:degraded
+    - expr: |
+        (cassandra_cluster:datacenters_down and cassandra_cluster:unseen)
+          or max by (source_namespace, source_name, cluster_namespace, cluster_name, operator) (cassandra_cluster_datacenters_down)
+      record: cassandra_cluster:datacenters_down
+    - expr: |
+        (cassandra_cluster:stalled and cassandra_cluster:unseen)
+          or max by (source_namespace, source_name, cluster_namespace, cluster_name, operator) (cassandra_cluster_stalled)
+      record: cassandra_cluster:stalled
+    - expr: |
+        (cassandra_cluster:operation_age_seconds and cassandra_cluster:unseen)
+          or max by (source_namespace, source_name, cluster_namespace, cluster_name, operator) (cassandra_cluster_operation_age_seconds)
+      record: cassandra_cluster:operation_age_seconds
+    - expr: |
+        max by (namespace, receiver) (max_over_time(cassandra_notifier_failing[2m]))
+          or (cassandra_notifier:failing and on (namespace)
+            label_replace(cassandra_source:backlog_age_seconds > 0, "namespace", "$1", "source_namespace", "(.*)"))
+      record: cassandra_notifier:failing
+    - alert: CassandraDatacenterDown
+      annotations:
+        description: Its record names it; see `kubectl describe cassandratopologies`.
+        summary: '{{`{{`}} $labels.cluster_namespace }}/{{`{{`}} $labels.cluster_name }} has a
+          datacenter in which no node is up.'
+      expr: |
+        (max by (cluster_namespace, cluster_name, operator) (cassandra_cluster:datacenters_down unless cassandra_cluster:unseen)
+          or max by (cluster_namespace, cluster_name, operator) (cassandra_cluster:datacenters_down)) > 0
+      for: 1m
+      labels:
+        severity: critical
+    - alert: CassandraClusterDegraded
+      annotations:
+        description: Its record names the pods; see `kubectl describe cassandratopologies`.
+        summary: '{{`{{`}} $labels.cluster_namespace }}/{{`{{`}} $labels.cluster_name }} is degraded:
+          nodes are down, and no requested work explains it.'
+      expr: |
+        (max by (cluster_namespace, cluster_name, operator) (cassandra_cluster:degraded unless cassandra_cluster:unseen)
+          or max by (cluster_namespace, cluster_name, operator) (cassandra_cluster:degraded)) > 0
+      for: 5m
+      labels:
+        severity: warning
+    - alert: CassandraClusterStalled
+      annotations:
+        description: Its record gives the cause; see `kubectl describe cassandratopologies`.
+        summary: '{{`{{`}} $labels.cluster_namespace }}/{{`{{`}} $labels.cluster_name }} is stalled:
+          its first start or a requested change makes no progress.'
+      expr: |
+        (max by (cluster_namespace, cluster_name, operator) (cassandra_cluster:stalled unless cassandra_cluster:unseen)
+          or max by (cluster_namespace, cluster_name, operator) (cassandra_cluster:stalled)) > 0
+      for: 1m
+      labels:
+        severity: warning
+    - alert: CassandraClusterOperationOverdue
+      annotations:
+        description: Its record lists the open operations. A canary that waits is
+          one.
+        summary: An operation on {{`{{`}} $labels.cluster_namespace }}/{{`{{`}} $labels.cluster_name
+          }} has been open for more than a day.
+      expr: |
+        (max by (cluster_namespace, cluster_name, operator) (cassandra_cluster:operation_age_seconds unless cassandra_cluster:unseen)
+          or max by (cluster_namespace, cluster_name, operator) (cassandra_cluster:operation_age_seconds)) > 24 * 3600
+      labels:
+        severity: warning
+    - alert: CassandraSourceNotReady
+      annotations:
+        description: Its conditions say what to do; see `kubectl describe cassandratopologysource`.
+        summary: '{{`{{`}} $labels.source_namespace }}/{{`{{`}} $labels.source_name }} is not
+          Ready, or has never started.'
+      expr: max by (source_namespace, source_name) (cassandra_source:condition{condition="Ready",
+        reason!="ScaledToZero"}) == 0
+      for: 10m
+      labels:
+        severity: warning
+    - alert: CassandraSourceNoLeader
+      annotations:
+        description: Look at the source's Deployed condition.
+        summary: No adapter has been at work for {{`{{`}} $labels.source_namespace }}/{{`{{`}}
+          $labels.source_name }} for five minutes.
+      expr: cassandra_source:adapter_at_work == 0
+      for: 5m
+      labels:
+        severity: warning
+    - alert: CassandraSourceBlind
+      annotations:
+        description: Its ClustersReadable condition has the cause.
+        summary: '{{`{{`}} $labels.source_namespace }}/{{`{{`}} $labels.source_name }} cannot
+          read some of its clusters, and reports nothing about them.'
+      expr: max by (source_namespace, source_name) (cassandra_source:unreadable{condition="ClustersReadable"})
+      for: 5m
+      labels:
+        severity: warning
+    - alert: CassandraSourceRingUnreadable
+      annotations:
+        description: Its RingReadable condition has the cause.
+        summary: '{{`{{`}} $labels.source_namespace }}/{{`{{`}} $labels.source_name }} cannot
+          ask Cassandra over CQL.'
+      expr: max by (source_namespace, source_name) (cassandra_source:unreadable{condition="RingReadable"})
+      for: 15m
+      labels:
+        severity: warning
+    - alert: CassandraSourceNotScraped
+      annotations:
+        description: Check that Prometheus selects its pod and may reach port 9090.
+        summary: The adapter of {{`{{`}} $labels.source_namespace }}/{{`{{`}} $labels.source_name
+          }} is not scraped, so its clusters raise no new alert here.
+      expr: cassandra_source:unscraped and cassandra_source:adapter_at_work == 1
+      for: 10m
+      labels:
+        severity: warning
+    - alert: CassandraSourcePaused
+      annotations:
+        description: It sends nothing while spec.adapter.replicas is 0.
+        summary: '{{`{{`}} $labels.source_namespace }}/{{`{{`}} $labels.source_name }} has been
+          paused for over an hour.'
+      expr: group by (source_namespace, source_name) (cassandra_source:condition{condition="Ready",
+        reason="ScaledToZero"})
+      for: 1h
+      labels:
+        severity: info
+    - alert: CassandraSourceRecordsUnsaved
+      annotations:
+        description: The source's conditions have the API server's answer. Look for
+          a full quota or a missing right.
+        summary: '{{`{{`}} $labels.source_namespace }}/{{`{{`}} $labels.source_name }} cannot
+          save its records, so new events are not sent.'
+      expr: cassandra_source:records_unsaved > 0
+      for: 5m
+      labels:
+        severity: critical
     - alert: CassandraSourceEventsDropped
       annotations:
         description: Its Warning Events name them. Mend the sink, and set delivery.deadLetterSink
@@ -27,8 +200,7 @@ spec:
           shows the last error.
         summary: An event of {{`{{`}} $labels.source_namespace }}/{{`{{`}} $labels.source_name
           }} has waited {{`{{`}} $value | humanizeDuration }}.
-      expr: max by (source_namespace, source_name) (cassandra_source_backlog_age_seconds)
-        > 600
+      expr: cassandra_source:backlog_age_seconds > 600
       for: 1m
       labels:
         severity: critical
@@ -47,9 +219,7 @@ spec:
         description: The source's Delivering condition has the last error.
         summary: Most requests of {{`{{`}} $labels.source_namespace }}/{{`{{`}} $labels.source_name
           }} fail.
-      expr: |
-        sum by (source_namespace, source_name) (rate(cassandra_source_events_failed_total[5m]))
-          > sum by (source_namespace, source_name) (rate(cassandra_source_events_sent_total[5m]))
+      expr: cassandra_source:sink_failing
       for: 15m
       labels:
         severity: warning
@@ -64,16 +234,43 @@ spec:
       for: 30m
       labels:
         severity: warning
-    - alert: CassandraSourceNoLeader
+    - alert: CassandraControllerDown
       annotations:
-        description: Look at the source's Deployed condition. If the source was deleted,
-          this ends within the hour.
-        summary: No adapter has been at work for {{`{{`}} $labels.source_namespace }}/{{`{{`}}
-          $labels.source_name }} for five minutes.
-      expr: |
-        max by (source_namespace, source_name) (max_over_time(cassandra_source_clusters[1h]))
-          unless max by (source_namespace, source_name) (cassandra_source_clusters)
+        description: Adapters work on. Look at its pod, and restart it if metrics
+          were turned on after it started.
+        summary: No controller of eventing-cassandra is scraped, so the alerts about
+          sources are frozen.
+      expr: absent(cassandra_source_controller_sources)
       for: 5m
       labels:
+        severity: critical
+    - alert: CassandraAdapterUpgradeStalled
+      annotations:
+        description: Look at the sources that are not Ready.
+        summary: Adapters wait for their restart, because those restarted before them
+          are not ready.
+      expr: cassandra_adapter:restarts_waiting > 0
+      for: 30m
+      labels:
         severity: warning
+    - alert: CassandraNotifierDown
+      annotations:
+        description: Its log names any fault in its Secret.
+        summary: The notifier in {{`{{`}} $labels.namespace }} does not answer, so it pages
+          nobody.
+      expr: max by (namespace) (max_over_time(up{job="cassandra-notifier"}[2m])) ==
+        0
+      for: 5m
+      labels:
+        severity: critical
+    - alert: CassandraNotifierFailing
+      annotations:
+        description: Its log has the service's answer. The source keeps the events
+          meanwhile.
+        summary: The notifier in {{`{{`}} $labels.namespace }} cannot page through {{`{{`}} $labels.receiver
+          }}.
+      expr: cassandra_notifier:failing == 1
+      for: 5m
+      labels:
+        severity: critical
 {{- end }}

@@ -13,7 +13,46 @@ spec:
   podMetricsEndpoints:
   - port: http-metrics
   selector:
+    matchExpressions:
+    - key: app.kubernetes.io/component
+      operator: In
+      values:
+      - adapter
+      - shared-adapter
     matchLabels:
-      app.kubernetes.io/component: adapter
       app.kubernetes.io/name: eventing-cassandra
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata:
+  labels: {{ merge (dict "app.kubernetes.io/name" "eventing-cassandra") (include "eventing-cassandra.labels" $ | fromYaml) $.Values.monitoring.labels | toJson }}
+  name: eventing-cassandra-controller
+  namespace: {{ quote $.Release.Namespace }}
+spec:
+  podMetricsEndpoints:
+  - port: http-metrics
+  selector:
+    matchLabels:
+      app.kubernetes.io/component: controller
+      app.kubernetes.io/name: eventing-cassandra
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata:
+  labels: {{ merge (dict "app.kubernetes.io/name" "eventing-cassandra") (include "eventing-cassandra.labels" $ | fromYaml) $.Values.monitoring.labels | toJson }}
+  name: eventing-cassandra-notifiers
+  namespace: {{ quote $.Release.Namespace }}
+spec:
+  namespaceSelector:
+    any: true
+  podMetricsEndpoints:
+  - port: http-metrics
+    relabelings:
+    - action: replace
+      replacement: cassandra-notifier
+      targetLabel: job
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: notifier
+      app.kubernetes.io/part-of: eventing-cassandra
 {{- end }}
