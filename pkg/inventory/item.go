@@ -49,7 +49,7 @@ func Parse(supported []operators.Operator, document []byte) (*Item, error) {
 	err := operators.Unmarshal(document, &h)
 	group, version, _ := strings.Cut(h.APIVersion, "/")
 	for _, operator := range supported {
-		for _, kind := range operator.Kinds() {
+		for _, kind := range slices.Concat(operator.Kinds(), operators.OptionalKinds(operator)) {
 			if kind.Group == group && kind.Kind == h.Kind {
 				if err == nil && !slices.Contains(kind.Versions, version) {
 					err = fmt.Errorf("apiVersion %s is not supported; the versions read are %s", h.APIVersion, strings.Join(kind.Versions, ", "))

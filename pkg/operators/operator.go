@@ -25,6 +25,20 @@ type Operator interface {
 	Observe(resources []Resource) (Report, error)
 }
 
+// Extended is an Operator with kinds that a source may lack the right to read.
+type Extended interface {
+	// OptionalKinds lists resources that only tell of work. One that cannot be listed holds nothing back.
+	OptionalKinds() []Kind
+}
+
+// OptionalKinds lists the operator's optional kinds, if it has any.
+func OptionalKinds(operator Operator) []Kind {
+	if extended, ok := operator.(Extended); ok {
+		return extended.OptionalKinds()
+	}
+	return nil
+}
+
 // Kind is a type of resource.
 type Kind struct {
 	Group string

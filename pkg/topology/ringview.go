@@ -1,5 +1,7 @@
 package topology
 
+import "time"
+
 // RingView is what Cassandra itself says. Whoever makes one has already filtered
 // out ghost rows, stale views and single missed probes: every difference between
 // two views is taken as something that happened.
@@ -43,4 +45,6 @@ type Node struct {
 	// Tokens is a short digest of the node's tokens, which its replacement inherits. It may be empty.
 	Tokens string `json:"tokens,omitempty"`
 	Down   bool   `json:"down,omitempty"`
+	// StartingSince is set from when the node joins until it first answers.
+	StartingSince time.Time `json:"startingSince,omitzero"`
 }
