@@ -4,6 +4,8 @@ package main
 import (
 	"context"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"knative.dev/eventing-cassandra/pkg/cli"
 )
@@ -12,5 +14,7 @@ import (
 var version string
 
 func main() {
+	// A write to a closed pipe then fails, instead of killing the process.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	os.Exit(cli.Run(context.Background(), version, os.Args, cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
 }

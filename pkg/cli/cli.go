@@ -35,7 +35,7 @@ func Run(ctx context.Context, version string, args []string, streams Streams) in
 	root := newRoot(args[0], cmp.Or(version, builtVersion()), notes)
 	root.SetArgs(args[1:])
 	root.SetIn(streams.In)
-	root.SetOut(streams.Out)
+	root.SetOut(pipeWriter{streams.Out})
 	root.SetErr(streams.Err)
 
 	// Cobra has checked the arguments and flags by the time it calls this.
@@ -46,7 +46,8 @@ func Run(ctx context.Context, version string, args []string, streams Streams) in
 		return err
 	}
 	cmd, err := root.ExecuteContextC(ctx)
-	if err == nil {
+	// A reader that has seen enough is no failure, unless a sink is left without the remaining events.
+	if err == nil || errors.Is(err, errReaderGone) && !cmd.Flags().Changed("sink") {
 		return 0
 	}
 	if _, usage := errors.AsType[usageError](err); usage || !started {

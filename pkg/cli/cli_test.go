@@ -107,6 +107,8 @@ func TestABadCommandLineIsNamed(t *testing.T) {
 		sink + "--sink-token-file cli_test.go":                  "more than one line",
 		sink + "--sink-ca-file cli_test.go":                     "PEM",
 		"watch -l a>1":                                          "cannot compare numbers",
+		"watch --count -1":                                      "--count is -1",
+		"watch --timeout -1s":                                   "--timeout is -1s",
 		"watch --cql-tls":                                       "--cql-tls needs --contact-points",
 		"watch --contact-points=":                               "has an empty entry",
 		"watch --contact-points 127.0.0.1:1 -A":                 "[all-namespaces contact-points] were all set",

@@ -3,13 +3,13 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
+	"sync/atomic"
+	"time"
 
 	"github.com/cloudevents/sdk-go/v2/event"
 	"github.com/spf13/cobra"
@@ -26,6 +26,9 @@ type watchCommand struct {
 	output outputFlags
 	rules  ruleFlags
 	notes  *notes
+
+	count   int
+	timeout time.Duration
 }
 
 func newWatch(notes *notes) *cobra.Command {
@@ -34,7 +37,8 @@ func newWatch(notes *notes) *cobra.Command {
 		Use:   "watch [CLUSTER]...",
 		Short: "Print clusters' events as they happen",
 		Long: `Follow Cassandra clusters through your kubeconfig and print their events until
-interrupted. Nothing is installed, and nothing is written to Kubernetes.
+interrupted, or until --count or --timeout is reached. Nothing is installed, and
+nothing is written to Kubernetes.
 
 With --contact-points it follows one ring over CQL instead, and needs no Kubernetes.
 The login comes from ` + envUsername + ` and ` + envPassword + `, or from
@@ -45,6 +49,9 @@ The login comes from ` + envUsername + ` and ` + envPassword + `, or from
   # Forward one cluster's events to a consumer that you are writing
   cassandra-topology watch -n db demo --sink http://localhost:8080
 
+  # Print the next outage, and fail if there is none within ten minutes
+  cassandra-topology watch --event-types cluster.degraded --count 1 --timeout 10m
+
   # Follow a ring's nodes
   cassandra-topology watch --contact-points db1.example,db2.example:9142 -o table`,
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -54,10 +61,15 @@ The login comes from ` + envUsername + ` and ` + envPassword + `, or from
 	w.cql.register(cmd)
 	w.output.register(cmd, retryForEver)
 	w.rules.register(cmd)
+	cmd.Flags().IntVar(&w.count, "count", 0, "end after this `number` of events (default no end)")
+	cmd.Flags().DurationVar(&w.timeout, "timeout", 0, "end after this long, and fail if --count is not reached by then (default no end)")
 	return cmd
 }
 
 func (w *watchCommand) run(cmd *cobra.Command, names []string) error {
+	if w.count < 0 {
+		return usagef("--count is %d; use 1 or more, or 0 for no end", w.count)
+	}
 	source, err := w.rules.parse()
 	if err != nil {
 		return err
@@ -72,10 +84,12 @@ func (w *watchCommand) run(cmd *cobra.Command, names []string) error {
 	}
 	defer out.close()
 
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop, err := untilEnded(cmd, w.timeout)
+	if err != nil {
+		return err
+	}
 	defer stop()
-	// A second signal then kills the process, should it hang on a full pipe.
-	context.AfterFunc(ctx, stop)
+	stopWhenClosed(ctx, cmd.OutOrStdout(), stop)
 
 	rules := &source.rules
 	config := adapter.Config{
@@ -90,13 +104,26 @@ func (w *watchCommand) run(cmd *cobra.Command, names []string) error {
 	} else {
 		watched, err = w.configureKubernetes(ctx, cmd, &config, selection)
 	}
-	switch {
-	case ctx.Err() != nil:
-		return nil // The user has interrupted the start.
-	case err != nil:
-		return err
+	sink := &liveSink{output: out, source: source.uri(), stop: stop, limit: int64(w.count)}
+	began := false
+	if err == nil {
+		err = follow(ctx, config, sink, func() {
+			began = true
+			w.notes.print("watching", watched)
+		})
+	} else if ctx.Err() != nil {
+		err = nil // The start was cut short.
 	}
-	return follow(ctx, config, &liveSink{output: out, source: source.uri()}, func() { w.notes.print("watching", watched) })
+	switch printed := int(sink.printed.Load()); {
+	case err != nil || !timedOut(ctx):
+		return err
+	case !began:
+		return fmt.Errorf("the watch had not begun after %s", w.timeout)
+	case printed < w.count:
+		return fmt.Errorf("%d of %s came within %s", printed, count(w.count, "event"), w.timeout)
+	default:
+		return nil
+	}
 }
 
 // configureKubernetes lists each kind once first, since the adapter would wait for ever for an API server that refuses it.
@@ -140,8 +167,6 @@ func (w *watchCommand) configureKubernetes(ctx context.Context, cmd *cobra.Comma
 
 // follow runs the adapter until ctx ends or an event can be neither sent nor printed.
 func follow(ctx context.Context, config adapter.Config, sink *liveSink, synced func()) error {
-	ctx, sink.stop = context.WithCancel(ctx)
-	defer sink.stop()
 	config.Sink = sink
 	running, err := adapter.New(config)
 	if err != nil {
@@ -166,16 +191,27 @@ type liveSink struct {
 	output *output
 	source string
 	stop   context.CancelFunc
+	// limit is the number of events to end after, or zero.
+	limit int64
+	// Clusters deliver at the same time, so an event is counted both when it is taken and when it is printed.
+	taken, printed atomic.Int64
 
 	failing sync.Once
 	failure error
 }
 
 func (s *liveSink) Deliver(ctx context.Context, e event.Event, _ func(error)) (delivery.Result, error) {
+	done := delivery.Result{Outcome: delivery.Delivered}
+	if s.limit > 0 && s.taken.Add(1) > s.limit {
+		return done, nil
+	}
 	e.SetSource(s.source)
 	err := s.output.emit(ctx, e)
-	if err == nil {
-		return delivery.Result{Outcome: delivery.Delivered}, nil
+	if err == nil || errors.Is(err, errReaderGone) {
+		if s.printed.Add(1) == s.limit || err != nil {
+			s.stop()
+		}
+		return done, nil
 	}
 	if ctx.Err() != nil {
 		err = errors.New("stopped before the sink had accepted every event")
