@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -34,22 +36,54 @@ func toJSON(text []byte) ([]byte, error) {
 	if json.Valid(text) {
 		return bytes.Clone(bytes.TrimSpace(text)), nil
 	}
+	if mayHaveManyEntries(text) {
+		short, pieces, err := cutPieces(text)
+		if err != nil {
+			return nil, err
+		}
+		return yamlToJSON(text, short, pieces)
+	}
+	return yamlToJSON(text, text, nil)
+}
+
+// yamlToJSON converts the short form of a text, which has placeholders for the pieces.
+func yamlToJSON(text, short []byte, pieces []piece) ([]byte, error) {
+	root, err := parseYAML(short)
+	if err != nil {
+		return nil, explain(text, err)
+	}
+	c := newConverter(pieces)
+	// Growing by doubling would hold several copies of a large document.
+	size := 2 * len(short)
+	for _, p := range pieces {
+		size += len(p.json)
+	}
+	c.json.Grow(size)
+	if err := c.value(root, 0); err != nil {
+		return nil, err
+	}
+	for _, p := range c.used {
+		p.used = true
+	}
+	if slices.ContainsFunc(pieces, func(p piece) bool { return !p.used }) {
+		return nil, errTooManyEntries
+	}
+	return c.json.Bytes(), nil
+}
+
+func parseYAML(text []byte) (*yaml.Node, error) {
 	var root, more yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	if err := decoder.Decode(&root); err != nil {
-		return nil, explain(text, err)
+		return nil, err
 	}
 	// The parser stops without a word where the first value ends, such as at a line indented less than the first.
 	if err := decoder.Decode(&more); err == nil {
-		return nil, &syntaxError{more.Line, "invalid YAML: a second document starts inside a line"}
+		return nil, fmt.Errorf("line %d: a second document starts inside a line", more.Line)
 	} else if !errors.Is(err, io.EOF) {
-		return nil, explain(text, err)
-	}
-	var c converter
-	if err := c.value(&root, 0); err != nil {
 		return nil, err
 	}
-	return c.json, nil
+	return &root, nil
 }
 
 func notText(text []byte) error {

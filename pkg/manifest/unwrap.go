@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,8 +31,34 @@ type inherited struct {
 // maxWrappers is ample for an array of watch events of Lists. Each level parses its content again.
 const maxWrappers = 4
 
-// object is the top level of a resource, List or watch event.
-type object map[string]json.RawMessage
+// object is what is read of the top level of a resource, List or watch event.
+type object struct {
+	APIVersion field   `json:"apiVersion"`
+	Kind       field   `json:"kind"`
+	Metadata   present `json:"metadata"`
+	Spec       present `json:"spec"`
+	Items      field   `json:"items"`
+	Type       field   `json:"type"`
+	Object     field   `json:"object"`
+	ObservedAt field   `json:"observedAt"`
+	Continues  field   `json:"continues"`
+}
+
+// field is a member's JSON. It is nil if the member is absent.
+type field []byte
+
+func (f *field) UnmarshalJSON(value []byte) error {
+	*f = bytes.Clone(value)
+	return nil
+}
+
+// present says that a member is there, and saves a copy of what may be most of the document.
+type present bool
+
+func (p *present) UnmarshalJSON([]byte) error {
+	*p = true
+	return nil
+}
 
 // unwrap reads a document. A part of a long List may lack its kind, which kubectl writes last.
 func (u *unwrapper) unwrap(document []byte, part bool) error {
@@ -56,35 +83,35 @@ func (u *unwrapper) value(value []byte, from inherited, part bool) error {
 	if err := json.Unmarshal(value, &o); err != nil {
 		return err
 	}
-	apiVersion, versionErr := o.text("apiVersion")
-	kind, kindErr := o.text("kind")
+	apiVersion, versionErr := o.APIVersion.text("apiVersion")
+	kind, kindErr := o.Kind.text("kind")
 	switch {
 	case kindErr != nil:
 		return kindErr
 	case versionErr != nil:
 		return versionErr
-	case (kind == "" || kind == "WatchEvent") && o["type"] != nil && (o["object"] != nil || o["metadata"] == nil):
-		return u.event(o, from)
-	case o["items"] != nil && (strings.HasSuffix(kind, "List") || kind == "" && (part || o["spec"] == nil)):
+	case (kind == "" || kind == "WatchEvent") && o.Type != nil && (o.Object != nil || !bool(o.Metadata)):
+		return u.event(&o, from)
+	case o.Items != nil && (strings.HasSuffix(kind, "List") || kind == "" && (part || !bool(o.Spec))):
 		from.apiVersion, from.kind = "", strings.TrimSuffix(kind, "List")
 		if from.kind != "" {
 			from.apiVersion = apiVersion
 		}
-		return u.list(o["items"], from)
+		return u.list(o.Items, from)
 	case part:
 		return nil // Some other kind with a long field named items: its last part stands for it.
 	}
-	return u.resource(o, Resource{APIVersion: apiVersion, Kind: kind, JSON: value}, from)
+	return u.resource(Resource{APIVersion: apiVersion, Kind: kind, JSON: value}, from)
 }
 
-func (u *unwrapper) resource(o object, r Resource, from inherited) error {
+func (u *unwrapper) resource(r Resource, from inherited) error {
 	if r.Kind == "" && from.kind != "" {
 		r.Kind = from.kind
-		r.JSON = o.with("kind", r.Kind)
+		r.JSON = with(r.JSON, "kind", r.Kind)
 	}
 	if r.APIVersion == "" && from.apiVersion != "" {
 		r.APIVersion = from.apiVersion
-		r.JSON = o.with("apiVersion", r.APIVersion)
+		r.JSON = with(r.JSON, "apiVersion", r.APIVersion)
 	}
 	switch {
 	case r.Kind == "":
@@ -97,20 +124,20 @@ func (u *unwrapper) resource(o object, r Resource, from inherited) error {
 	return nil
 }
 
-func (u *unwrapper) event(o object, from inherited) error {
-	name, err := o.text("type")
+func (u *unwrapper) event(o *object, from inherited) error {
+	name, err := o.Type.text("type")
 	if err != nil {
 		return err
 	}
 	from.event = watch.EventType(name)
-	if from.observedAt, err = o.time("observedAt"); err != nil {
+	if from.observedAt, err = o.ObservedAt.time("observedAt"); err != nil {
 		return err
 	}
 	switch {
 	case from.event == watch.Bookmark:
 	case !slices.Contains([]watch.EventType{watch.Added, watch.Modified, watch.Deleted, watch.Error}, from.event):
 		return fmt.Errorf("neither a resource, since it has no kind, nor a watch event, since its type is %.60q", name)
-	case o["object"] == nil || o["object"][0] != '{':
+	case o.Object == nil || o.Object[0] != '{':
 		return fmt.Errorf("the %s watch event holds no object", name)
 	case from.event == watch.Error:
 		from.apiVersion, from.kind = "v1", "Status"
@@ -118,20 +145,27 @@ func (u *unwrapper) event(o object, from inherited) error {
 	if from.observedAt.After(u.document.ObservedAt) {
 		u.document.ObservedAt = from.observedAt
 	}
-	u.document.Continues = string(o["continues"]) == "true"
+	u.document.Continues = string(o.Continues) == "true"
 	if from.event == watch.Bookmark {
 		return nil
 	}
-	return u.value(o["object"], from, false)
+	return u.value(o.Object, from, false)
 }
 
 func (u *unwrapper) list(array []byte, from inherited) error {
-	var items []json.RawMessage
-	if json.Unmarshal(array, &items) != nil {
+	if array[0] == 'n' {
+		return nil
+	}
+	items := json.NewDecoder(bytes.NewReader(array))
+	if start, _ := items.Token(); start != json.Delim('[') {
 		return errors.New("the List's items are not a list")
 	}
 	outer := u.position.Item == 0
-	for _, item := range items {
+	for items.More() {
+		var item json.RawMessage
+		if err := items.Decode(&item); err != nil {
+			return err
+		}
 		if outer {
 			u.items++
 			u.position.Item = u.items
@@ -144,26 +178,29 @@ func (u *unwrapper) list(array []byte, from inherited) error {
 }
 
 // text returns a field that must be a string, if it is there.
-func (o object) text(field string) (string, error) {
+func (f field) text(name string) (string, error) {
 	var text string
-	if o[field] != nil && json.Unmarshal(o[field], &text) != nil {
-		return "", fmt.Errorf("%s is %.60s, not a string", field, o[field])
+	if f != nil && json.Unmarshal(f, &text) != nil {
+		return "", fmt.Errorf("%s is %.60s, not a string", name, f)
 	}
 	return text, nil
 }
 
 // time returns a field that must be a time, if it is there.
-func (o object) time(field string) (time.Time, error) {
+func (f field) time(name string) (time.Time, error) {
 	var parsed time.Time
-	if o[field] != nil && json.Unmarshal(o[field], &parsed) != nil {
-		return time.Time{}, fmt.Errorf("%s is %.60s, not an RFC 3339 time such as 2026-03-02T10:00:00Z", field, o[field])
+	if f != nil && json.Unmarshal(f, &parsed) != nil {
+		return time.Time{}, fmt.Errorf("%s is %.60s, not an RFC 3339 time such as 2026-03-02T10:00:00Z", name, f)
 	}
 	return parsed.UTC(), nil
 }
 
-// with sets a field and returns the whole object. Neither encoding can fail.
-func (o object) with(field, text string) []byte {
-	o[field], _ = json.Marshal(text)
-	encoded, _ := json.Marshal(o)
-	return encoded
+// with adds a field to an object in which it is absent or empty. Of two fields of one name, the last counts.
+func with(object []byte, name, text string) []byte {
+	added, _ := json.Marshal(map[string]string{name: text}) // Strings always encode.
+	start := bytes.TrimSpace(object[:len(object)-1])
+	if len(start) == len("{") {
+		return added
+	}
+	return slices.Concat(start, []byte(","), added[1:])
 }
