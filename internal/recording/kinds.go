@@ -1,0 +1,71 @@
+// Package recording writes the versions of all that we read in Kubernetes, as lines that replay understands.
+package recording
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"knative.dev/eventing-cassandra/internal/fields"
+	"knative.dev/eventing-cassandra/internal/workload"
+	"knative.dev/eventing-cassandra/pkg/inventory"
+	"knative.dev/eventing-cassandra/pkg/operators"
+)
+
+// Kind is one of an operator's own kinds, or the StatefulSets or the pods that it makes.
+type Kind struct {
+	operators.Kind
+
+	// Selector is a label selector. Only StatefulSets and pods have one.
+	Selector string
+	fields   fields.Set
+}
+
+// IsWorkload reports whether these are StatefulSets or pods.
+func (k *Kind) IsWorkload() bool { return k.Selector != "" }
+
+// Kinds lists all that is read for the operators: their own kinds, and then their StatefulSets and pods.
+func Kinds(supported []operators.Operator) []*Kind {
+	var own, workloads []*Kind
+	for _, operator := range supported {
+		if reader, ok := operator.(fields.Reader); ok {
+			for _, kind := range operator.Kinds() {
+				own = append(own, &Kind{Kind: kind, fields: inventory.ReadFields(reader, kind.Kind)})
+			}
+		}
+		if maker, ok := operator.(workload.Maker); ok {
+			for _, kind := range workload.Kinds() {
+				workloads = append(workloads, &Kind{
+					Kind:     operators.Kind{Group: kind.Group, Versions: []string{"v1"}, Kind: kind.Kind, Plural: kind.Plural},
+					Selector: maker.WorkloadLabels().Selector(), fields: workload.ReadFields(),
+				})
+			}
+		}
+	}
+	return slices.Concat(own, workloads)
+}
+
+// Object is a version of a resource, with only the fields that are read.
+type Object struct {
+	APIVersion string          `json:"apiVersion"`
+	Kind       string          `json:"kind"`
+	Metadata   json.RawMessage `json:"metadata"`
+	Spec       json.RawMessage `json:"spec,omitempty"`
+	Status     json.RawMessage `json:"status,omitempty"`
+}
+
+// Trim keeps what is read of a resource of this kind. It names the kind too, which the items of a list may not.
+func (k *Kind) Trim(version string, document []byte) (*Object, error) {
+	var object Object
+	trimmed, err := k.fields.Trim(document)
+	if err == nil {
+		err = json.Unmarshal(trimmed, &object)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading a %s: %w", k.Kind.Kind, err)
+	}
+	object.APIVersion, object.Kind = schema.GroupVersion{Group: k.Group, Version: version}.String(), k.Kind.Kind
+	return &object, nil
+}

@@ -1,0 +1,10 @@
+package inventory
+
+import (
+	"knative.dev/eventing-cassandra/internal/fields"
+)
+
+// ReadFields returns what Parse reads of a resource of one of the operator's kinds.
+func ReadFields(operator fields.Reader, kind string) fields.Set {
+	return fields.Of[header]().Union(operator.ReadFields(kind))
+}
