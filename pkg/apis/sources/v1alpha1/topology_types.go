@@ -6,18 +6,23 @@ import (
 )
 
 // CassandraTopology is what one source knows of one cluster: its checkpoint, and a view for people.
-// Only the source's adapter writes it. It reflects the world and is never desired state.
+// The source's adapter writes it; the controller only turns Ready and Settled Unknown when no adapter is at work.
+// It reflects the world and is never desired state.
 //
 // +genclient
 // +genclient:noStatus
 // +k8s:deepcopy-gen:interfaces=k8s.io/apimachinery/pkg/runtime.Object
 // +kubebuilder:object:root=true
-// +kubebuilder:resource:categories=knative
+// +kubebuilder:resource:categories=knative,shortName=ctopo
 // +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=".status.cluster"
 // +kubebuilder:printcolumn:name="State",type=string,JSONPath=".status.state"
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=".status.conditions[?(@.type==\"Ready\")].status"
+// +kubebuilder:printcolumn:name="Since",type=date,JSONPath=".status.since"
 // +kubebuilder:printcolumn:name="Datacenters",type=integer,JSONPath=".status.datacenters"
 // +kubebuilder:printcolumn:name="Nodes",type=integer,JSONPath=".status.nodes"
+// +kubebuilder:printcolumn:name="Up",type=integer,JSONPath=".status.nodesReady"
 // +kubebuilder:printcolumn:name="Pending",type=integer,JSONPath=".status.pendingEvents"
+// +kubebuilder:printcolumn:name="Problem",type=string,JSONPath=".status.problem"
 // +kubebuilder:printcolumn:name="Last Error",type=string,JSONPath=".status.lastDeliveryError"
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
 // +kubebuilder:printcolumn:name="Source",type=string,JSONPath=".metadata.ownerReferences[0].name",priority=1
@@ -54,12 +59,29 @@ type CassandraTopologyStatus struct {
 	// State is Initializing, Ready, Changing, Degraded, Stopped or Deleted.
 	// +optional
 	State string `json:"state,omitempty"`
+	// Since is when the cluster came into this state, or was first seen in it.
+	// +optional
+	Since *metav1.Time `json:"since,omitempty"`
+	// Problem is the reason of the gravest condition that keeps the adapter from seeing the cluster.
+	// +optional
+	Problem string `json:"problem,omitempty"`
 	// Datacenters is the number of datacenters.
 	// +optional
 	Datacenters int `json:"datacenters"`
 	// Nodes is the number of nodes after the last finished change.
 	// +optional
 	Nodes int `json:"nodes"`
+	// NodesReady is the number of nodes that are up. It is absent where neither pods nor the ring tell.
+	// +optional
+	NodesReady *int `json:"nodesReady,omitempty"`
+	// Operations lists the operator's work that has started and not ended, oldest first, up to 20.
+	// +optional
+	// +listType=atomic
+	Operations []OpenOperation `json:"operations,omitempty"`
+	// History holds the last 20 changes, oldest first, whether or not eventTypes let their events pass.
+	// +optional
+	// +listType=atomic
+	History []HistoryEntry `json:"history,omitempty"`
 	// WaitingFor says what Cassandra has yet to show before a verified event is sent.
 	// +optional
 	WaitingFor string `json:"waitingFor,omitempty"`
@@ -78,10 +100,39 @@ type CassandraTopologyStatus struct {
 	// DeadLetteredEvents counts the events that went to the dead-letter sink.
 	// +optional
 	DeadLetteredEvents int64 `json:"deadLetteredEvents,omitempty"`
-	// Conditions lists what is wrong, if anything: a condition is present only while it is False.
+	// Conditions always holds Ready and Settled, which are Unknown while the cluster is not seen.
+	// Any other condition is present only while it is False.
 	// +optional
 	// +listType=atomic
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// OpenOperation is an operator's work that has started and not ended.
+type OpenOperation struct {
+	// ID is that of the operation's events.
+	ID string `json:"id"`
+	// Type is the value of their attribute operation, such as upgrade.
+	Type string `json:"type"`
+	// Datacenter is where the work is done.
+	// +optional
+	Datacenter string `json:"datacenter,omitempty"`
+	// Rack is set where the operator reports racks.
+	// +optional
+	Rack string `json:"rack,omitempty"`
+	// Since is when the work was first seen.
+	// +optional
+	Since *metav1.Time `json:"since,omitempty"`
+}
+
+// HistoryEntry is one change of a cluster.
+type HistoryEntry struct {
+	// Time is when the change was observed.
+	Time metav1.Time `json:"time"`
+	// Type is the event's type without its prefix, such as cluster.degraded.
+	Type string `json:"type"`
+	// Summary is the event's one sentence.
+	// +optional
+	Summary string `json:"summary,omitempty"`
 }
 
 // CassandraTopologyList is a list of CassandraTopology records.
