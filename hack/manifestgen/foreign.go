@@ -1,6 +1,10 @@
 package main
 
-import "knative.dev/eventing-cassandra/pkg/apis/sources/v1alpha1"
+import (
+	"math"
+
+	"knative.dev/eventing-cassandra/pkg/apis/sources/v1alpha1"
+)
 
 // The rules for Kubernetes' and Knative's types, which carry no markers of ours.
 
@@ -48,9 +52,9 @@ func noControlCharacters() change {
 	return rule("!"+matches(`\p{Cc}`), "must hold no control characters, such as a line break")
 }
 
-func duration(longEnough string) change {
+func duration(inRange, rangeInWords string) change {
 	wellFormed := matches(`^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$`)
-	return each(maxLength(64), rule(wellFormed+" && ("+longEnough+")", "must be a duration of at least 1s, such as 30s or 1h30m"))
+	return each(maxLength(64), rule(wellFormed+" && ("+inRange+")", "must be a duration "+rangeInWords+", such as 30s or 1h30m"))
 }
 
 func timestamp() change {
@@ -107,4 +111,17 @@ func toleration() change {
 			"Exists takes no value; Equal needs a key"),
 		rule("!has(self.tolerationSeconds) || self.?effect.orValue('') == 'NoExecute'", "tolerationSeconds needs the effect NoExecute"),
 	)
+}
+
+// undescribed is for a large type that is passed on as it is. Kubernetes documents it, and checks it where it is used.
+func undescribed(s *schema) {
+	description := s.Description
+	everywhere(func(s *schema) {
+		s.Description = ""
+		// The API server does not hold a number to its format, and Go could not decode a larger one.
+		if s.Format == "int32" {
+			s.Minimum, s.Maximum = new(0.0), new(float64(math.MaxInt32))
+		}
+	})(s)
+	s.Description = description
 }

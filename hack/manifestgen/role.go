@@ -20,7 +20,7 @@ func adapterRoles() []runtime.Object {
 		clusterRole(resources.AdapterRole, "What an adapter may do in its source's namespace. The controller binds it.",
 			resources.AdapterRules(kinds)),
 		clusterRole(resources.ClusterReaderRole, "Bind this to a source's account in each other namespace that it watches.",
-			resources.ClusterReaderRules(kinds)),
+			append(resources.ClusterReaderRules(kinds), resources.WorkloadReaderRules()...)),
 		clusterRole(resources.NamespaceReaderRole, "Bind this cluster-wide to the account of a source with a namespaceSelector.",
 			resources.NamespaceReaderRules()),
 	}

@@ -44,6 +44,19 @@ func each(changes ...change) change {
 	}
 }
 
+// everywhere changes a schema and all that lies within it.
+func everywhere(apply change) change {
+	return func(s *schema) {
+		apply(s)
+		for name := range s.Properties {
+			at(name, everywhere(apply))(s)
+		}
+		if s.Items != nil || s.AdditionalProperties != nil {
+			at("*", everywhere(apply))(s)
+		}
+	}
+}
+
 func rule(expression, message string) change {
 	return validation(apiextensionsv1.ValidationRule{Rule: expression, Message: message})
 }
@@ -73,6 +86,7 @@ func maxLength(n int64) change     { return func(s *schema) { s.MaxLength = &n }
 func maxItems(n int64) change      { return func(s *schema) { s.MaxItems = &n } }
 func maxProperties(n int64) change { return func(s *schema) { s.MaxProperties = &n } }
 func notNegative(s *schema)        { s.Minimum = new(0.0) }
+func noDefault(s *schema)          { s.Default = nil }
 func notEmpty(s *schema)           { s.MinLength = new(int64(1)) }
 
 func require(fields ...string) change { return func(s *schema) { s.Required = fields } }

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
@@ -33,8 +34,11 @@ func spec() change {
 		at("clusters.operators.*", enum(operatorNames()...)),
 		eventTypes(),
 		extensions(),
-		at("resyncPeriod", duration("duration(self) == duration('0s') || duration(self) >= duration('1s')")),
-		at("cql.interval", duration("duration(self) >= duration('1s')")),
+		at("resyncPeriod", duration("duration(self) == duration('0s') || duration(self) >= duration('1s')", "of at least 1s")),
+		at("cql.interval", duration("duration(self) >= duration('1s')", "of at least 1s")),
+		at("degradedAfter", duration("duration(self) <= duration('720h')", "from 0s to 720h")),
+		at("stalledAfter", duration("duration(self) >= duration('1s') && duration(self) <= duration('720h')", "from 1s to 720h")),
+		at("cql.username", noControlCharacters()),
 		at("cql.contactPoints.*", rule(
 			matches("^("+v1alpha1.HostPattern+")(:("+v1alpha1.PortPattern+"))?$")+" || isIP(self)",
 			"must be host or host:port, such as cassandra-0.example:9042 or [2001:db8::1]:9042")),
@@ -49,6 +53,7 @@ func status() change {
 		at("deadLetterSinkUri", url),
 		at("conditions.*.lastTransitionTime", timestamp()),
 		at("selection.since", timestamp()),
+		at("selection.history.periods.*", at("since", timestamp()), at("clusters", at("selector", undescribed), at("namespaceSelector", undescribed))),
 	)
 }
 
@@ -63,16 +68,18 @@ func operatorNames() []string {
 func eventTypes() change {
 	var types []string
 	for _, entry := range events.Catalogue() {
-		types = append(types, entry.Type)
+		types = append(types, entry.Type, strings.TrimPrefix(entry.Type, events.Prefix))
 	}
+	const advice = "matches no event type; use a type such as cluster.ready, or a prefix such as rack.*"
 	return each(
-		at("eventTypes.*", rule(
-			list(types)+".exists(t, self.endsWith('*') ? t.startsWith(self.substring(0, size(self) - 1)) : t == self)",
-			fmt.Sprintf("matches no event type; use a full type such as %s, or a prefix such as %srack.*",
-				events.ClusterReady, events.Prefix))),
+		at("eventTypes.*", validation(apiextensionsv1.ValidationRule{
+			Rule:              list(types) + ".exists(t, self.endsWith('*') ? t.startsWith(self.substring(0, size(self) - 1)) : t == self)",
+			Message:           advice,
+			MessageExpression: fmt.Sprintf("%q.format([self])", "'%s' "+advice),
+		})),
 		fieldRule("eventTypes",
 			fmt.Sprintf("has(self.cql) || !has(self.eventTypes) || size(self.eventTypes) == 0 || "+
-				"self.eventTypes.exists(t, !t.startsWith('%sn'))", events.Prefix),
+				"self.eventTypes.exists(t, !t.startsWith('%sn') && !t.startsWith('n'))", events.Prefix),
 			"selects only node events, which are sent only with cql"),
 	)
 }
@@ -103,5 +110,9 @@ func adapter() change {
 		at("nodeSelector", labelMap()),
 		at("resources", resourceRequirements()),
 		at("tolerations.*", toleration()),
+		at("imagePullSecrets.*", describe("A Secret in the source's namespace."), require("name"), at("name", describe("Name is its name."), noDefault,
+			maxLength(253), rule(follows("dns1123Subdomain", "self"), "must be an object's name: lower-case letters, digits, '-' and '.'"))),
+		at("affinity", undescribed),
+		at("topologySpreadConstraints", undescribed),
 	)
 }

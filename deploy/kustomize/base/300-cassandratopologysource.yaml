@@ -127,6 +127,8 @@ spec:
     kind: CassandraTopologySource
     listKind: CassandraTopologySourceList
     plural: cassandratopologysources
+    shortNames:
+    - ctsource
     singular: cassandratopologysource
   scope: Namespaced
   versions:
@@ -145,6 +147,16 @@ spec:
       type: string
     - jsonPath: .status.conditions[?(@.type=='Delivering')].status
       name: Delivering
+      type: string
+    - jsonPath: .status.clusters
+      name: Clusters
+      type: integer
+    - jsonPath: .status.problem
+      name: Problem
+      type: string
+    - jsonPath: .status.adapter.mode
+      name: Mode
+      priority: 1
       type: string
     name: v1alpha1
     schema:
@@ -176,6 +188,453 @@ spec:
               adapter:
                 description: Adapter shapes the pods that do the watching and sending.
                 properties:
+                  affinity:
+                    description: Affinity is the pods' affinity. By default a standby
+                      prefers another node than its leader's.
+                    properties:
+                      nodeAffinity:
+                        properties:
+                          preferredDuringSchedulingIgnoredDuringExecution:
+                            items:
+                              properties:
+                                preference:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    matchFields:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                weight:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: 0
+                                  type: integer
+                              required:
+                              - preference
+                              - weight
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          requiredDuringSchedulingIgnoredDuringExecution:
+                            properties:
+                              nodeSelectorTerms:
+                                items:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    matchFields:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - nodeSelectorTerms
+                            type: object
+                            x-kubernetes-map-type: atomic
+                        type: object
+                      podAffinity:
+                        properties:
+                          preferredDuringSchedulingIgnoredDuringExecution:
+                            items:
+                              properties:
+                                podAffinityTerm:
+                                  properties:
+                                    labelSelector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                                x-kubernetes-list-type: atomic
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                          x-kubernetes-list-type: atomic
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                      x-kubernetes-map-type: atomic
+                                    matchLabelKeys:
+                                      items:
+                                        type: string
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    mismatchLabelKeys:
+                                      items:
+                                        type: string
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    namespaceSelector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                                x-kubernetes-list-type: atomic
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                          x-kubernetes-list-type: atomic
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                      x-kubernetes-map-type: atomic
+                                    namespaces:
+                                      items:
+                                        type: string
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    topologyKey:
+                                      type: string
+                                  required:
+                                  - topologyKey
+                                  type: object
+                                weight:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: 0
+                                  type: integer
+                              required:
+                              - podAffinityTerm
+                              - weight
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          requiredDuringSchedulingIgnoredDuringExecution:
+                            items:
+                              properties:
+                                labelSelector:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                matchLabelKeys:
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                mismatchLabelKeys:
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                namespaceSelector:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                namespaces:
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                topologyKey:
+                                  type: string
+                              required:
+                              - topologyKey
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                        type: object
+                      podAntiAffinity:
+                        properties:
+                          preferredDuringSchedulingIgnoredDuringExecution:
+                            items:
+                              properties:
+                                podAffinityTerm:
+                                  properties:
+                                    labelSelector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                                x-kubernetes-list-type: atomic
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                          x-kubernetes-list-type: atomic
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                      x-kubernetes-map-type: atomic
+                                    matchLabelKeys:
+                                      items:
+                                        type: string
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    mismatchLabelKeys:
+                                      items:
+                                        type: string
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    namespaceSelector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                                x-kubernetes-list-type: atomic
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                          x-kubernetes-list-type: atomic
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                      x-kubernetes-map-type: atomic
+                                    namespaces:
+                                      items:
+                                        type: string
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    topologyKey:
+                                      type: string
+                                  required:
+                                  - topologyKey
+                                  type: object
+                                weight:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: 0
+                                  type: integer
+                              required:
+                              - podAffinityTerm
+                              - weight
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          requiredDuringSchedulingIgnoredDuringExecution:
+                            items:
+                              properties:
+                                labelSelector:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                matchLabelKeys:
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                mismatchLabelKeys:
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                namespaceSelector:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                namespaces:
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                topologyKey:
+                                  type: string
+                              required:
+                              - topologyKey
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                        type: object
+                    type: object
                   annotations:
                     additionalProperties:
                       type: string
@@ -187,6 +646,27 @@ spec:
                       messageExpression: '"''%s'' is not an annotation''s key".format([self.filter(k,
                         !(!format.qualifiedName().validate(k.lowerAscii()).hasValue()))[0]])'
                       rule: self.all(k, !format.qualifiedName().validate(k.lowerAscii()).hasValue())
+                  imagePullSecrets:
+                    description: ImagePullSecrets names the Secrets with which the
+                      pods' image is pulled.
+                    items:
+                      description: A Secret in the source's namespace.
+                      properties:
+                        name:
+                          description: Name is its name.
+                          maxLength: 253
+                          type: string
+                          x-kubernetes-validations:
+                          - message: 'must be an object''s name: lower-case letters,
+                              digits, ''-'' and ''.'''
+                            rule: '!format.dns1123Subdomain().validate(self).hasValue()'
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
                   labels:
                     additionalProperties:
                       maxLength: 63
@@ -204,6 +684,14 @@ spec:
                       messageExpression: '"''%s'' is reserved for the controller".format([self.filter(k,
                         !(!k.startsWith(''cassandra.sources.knative.dev/'')))[0]])'
                       rule: self.all(k, !k.startsWith('cassandra.sources.knative.dev/'))
+                  mode:
+                    description: |-
+                      Mode is Dedicated, for pods of the source's own, or Shared, for the one adapter that serves many sources.
+                      The default is the key default-mode of config-adapters, and otherwise Dedicated.
+                    enum:
+                    - Dedicated
+                    - Shared
+                    type: string
                   nodeSelector:
                     additionalProperties:
                       maxLength: 63
@@ -218,6 +706,14 @@ spec:
                       messageExpression: '"''%s'' is not a label''s key".format([self.filter(k,
                         !(!format.qualifiedName().validate(k).hasValue()))[0]])'
                       rule: self.all(k, !format.qualifiedName().validate(k).hasValue())
+                  priorityClassName:
+                    description: PriorityClassName names the pods' PriorityClass.
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: 'must be an object''s name: lower-case letters, digits,
+                        ''-'' and ''.'''
+                      rule: '!format.dns1123Subdomain().validate(self).hasValue()'
                   replicas:
                     description: |-
                       Replicas is the number of pods: one leads and the others stand by. Zero pauses the source,
@@ -302,6 +798,68 @@ spec:
                         rule: '!has(self.tolerationSeconds) || self.?effect.orValue('''')
                           == ''NoExecute'''
                     maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  topologySpreadConstraints:
+                    description: TopologySpreadConstraints spread the pods. One without
+                      a labelSelector counts this adapter's own pods.
+                    items:
+                      properties:
+                        labelSelector:
+                          properties:
+                            matchExpressions:
+                              items:
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                  values:
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        matchLabelKeys:
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        maxSkew:
+                          format: int32
+                          maximum: 2147483647
+                          minimum: 0
+                          type: integer
+                        minDomains:
+                          format: int32
+                          maximum: 2147483647
+                          minimum: 0
+                          type: integer
+                        nodeAffinityPolicy:
+                          type: string
+                        nodeTaintsPolicy:
+                          type: string
+                        topologyKey:
+                          type: string
+                        whenUnsatisfiable:
+                          type: string
+                      required:
+                      - maxSkew
+                      - topologyKey
+                      - whenUnsatisfiable
+                      type: object
+                    maxItems: 16
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
@@ -542,8 +1100,9 @@ spec:
                       own superuser Secret. It needs serviceAccountName.
                     type: boolean
                   credentialsSecretName:
-                    description: CredentialsSecretName names a Secret with the keys
-                      username and password.
+                    description: |-
+                      CredentialsSecretName names a Secret with the user's name and password.
+                      While it or a key is missing, RingReadable says so and the other events go on.
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
@@ -559,9 +1118,50 @@ spec:
                     - message: must be a duration of at least 1s, such as 30s or 1h30m
                       rule: self.matches(r"^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$")
                         && (duration(self) >= duration('1s'))
+                  passwordKey:
+                    description: PasswordKey is the Secret's key for the password.
+                      The default is password.
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: 'must be a key: letters, digits, ''-'', ''_'' and ''.'''
+                      rule: self.matches('^[-._a-zA-Z0-9]+$')
                   tls:
                     description: TLS, when present, encrypts the connections.
                     properties:
+                      ca:
+                        description: CA, when present, holds the certificates to trust
+                          in place of the ca.crt of secretName.
+                        properties:
+                          configMapName:
+                            description: ConfigMapName names a ConfigMap.
+                            maxLength: 253
+                            type: string
+                            x-kubernetes-validations:
+                            - message: 'must be an object''s name: lower-case letters,
+                                digits, ''-'' and ''.'''
+                              rule: '!format.dns1123Subdomain().validate(self).hasValue()'
+                          key:
+                            description: Key is the key within it. The default is
+                              ca.crt.
+                            maxLength: 253
+                            type: string
+                            x-kubernetes-validations:
+                            - message: 'must be a key: letters, digits, ''-'', ''_''
+                                and ''.'''
+                              rule: self.matches('^[-._a-zA-Z0-9]+$')
+                          secretName:
+                            description: SecretName names a Secret.
+                            maxLength: 253
+                            type: string
+                            x-kubernetes-validations:
+                            - message: 'must be an object''s name: lower-case letters,
+                                digits, ''-'' and ''.'''
+                              rule: '!format.dns1123Subdomain().validate(self).hasValue()'
+                        type: object
+                        x-kubernetes-validations:
+                        - message: set exactly one of secretName and configMapName
+                          rule: has(self.secretName) != has(self.configMapName)
                       insecureSkipVerify:
                         description: InsecureSkipVerify accepts any certificate, so
                           whoever is on the path can read the password.
@@ -582,6 +1182,23 @@ spec:
                         maxLength: 253
                         type: string
                     type: object
+                  username:
+                    description: Username is the user's name, for a Secret that holds
+                      only the password.
+                    maxLength: 256
+                    minLength: 1
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must hold no control characters, such as a line break
+                      rule: '!self.matches(r"\p{Cc}")'
+                  usernameKey:
+                    description: UsernameKey is the Secret's key for the user's name.
+                      The default is username.
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: 'must be a key: letters, digits, ''-'', ''_'' and ''.'''
+                      rule: self.matches('^[-._a-zA-Z0-9]+$')
                 type: object
                 x-kubernetes-validations:
                 - fieldPath: .credentialsFromOperator
@@ -592,6 +1209,26 @@ spec:
                   message: a cluster given by contactPoints has no operator; use credentialsSecretName
                   reason: FieldValueForbidden
                   rule: '!self.?credentialsFromOperator.orValue(false) || !has(self.contactPoints)'
+                - fieldPath: .credentialsSecretName
+                  message: username, usernameKey and passwordKey need the Secret that
+                    holds the password
+                  reason: FieldValueRequired
+                  rule: has(self.credentialsSecretName) || !(has(self.username) ||
+                    has(self.usernameKey) || has(self.passwordKey))
+                - fieldPath: .usernameKey
+                  message: set either username or usernameKey
+                  reason: FieldValueForbidden
+                  rule: '!has(self.username) || !has(self.usernameKey)'
+              degradedAfter:
+                description: |-
+                  DegradedAfter is how long nodes must be missing before cluster.degraded or datacenter.down is sent.
+                  An outage that is over sooner gives no event. The default is 0s.
+                maxLength: 64
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration from 0s to 720h, such as 30s or 1h30m
+                  rule: self.matches(r"^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$")
+                    && (duration(self) <= duration('720h'))
               delivery:
                 description: Delivery sets retries, the timeout, the format and a
                   dead-letter sink.
@@ -744,27 +1381,40 @@ spec:
                         && self != 'P' && !self.endsWith('T')
                 type: object
               eventTypes:
-                description: EventTypes lists the types to send, each in full or as
-                  a prefix followed by "*". The default is all.
+                description: |-
+                  EventTypes lists the types to send, each as a type or as a prefix followed by "*".
+                  The start "dev.knative.cassandra." may be left out. The default is all.
                 items:
                   maxLength: 128
                   type: string
                   x-kubernetes-validations:
-                  - message: matches no event type; use a full type such as dev.knative.cassandra.cluster.ready,
-                      or a prefix such as dev.knative.cassandra.rack.*
-                    rule: '[''dev.knative.cassandra.cluster.created'', ''dev.knative.cassandra.cluster.discovered'',
-                      ''dev.knative.cassandra.cluster.snapshot'', ''dev.knative.cassandra.cluster.ready'',
-                      ''dev.knative.cassandra.cluster.settled'', ''dev.knative.cassandra.cluster.degraded'',
-                      ''dev.knative.cassandra.cluster.recovered'', ''dev.knative.cassandra.cluster.deleted'',
-                      ''dev.knative.cassandra.cluster.unselected'', ''dev.knative.cassandra.datacenter.added'',
-                      ''dev.knative.cassandra.datacenter.ready'', ''dev.knative.cassandra.datacenter.removed'',
-                      ''dev.knative.cassandra.rack.added'', ''dev.knative.cassandra.rack.ready'',
-                      ''dev.knative.cassandra.rack.removed'', ''dev.knative.cassandra.rack.scaled'',
-                      ''dev.knative.cassandra.operation.started'', ''dev.knative.cassandra.operation.completed'',
-                      ''dev.knative.cassandra.operation.failed'', ''dev.knative.cassandra.change.rejected'',
-                      ''dev.knative.cassandra.node.joined'', ''dev.knative.cassandra.node.left'',
-                      ''dev.knative.cassandra.node.replaced'', ''dev.knative.cassandra.node.moved'',
-                      ''dev.knative.cassandra.node.down'', ''dev.knative.cassandra.node.up''].exists(t,
+                  - message: matches no event type; use a type such as cluster.ready,
+                      or a prefix such as rack.*
+                    messageExpression: '"''%s'' matches no event type; use a type
+                      such as cluster.ready, or a prefix such as rack.*".format([self])'
+                    rule: '[''dev.knative.cassandra.cluster.created'', ''cluster.created'',
+                      ''dev.knative.cassandra.cluster.discovered'', ''cluster.discovered'',
+                      ''dev.knative.cassandra.cluster.snapshot'', ''cluster.snapshot'',
+                      ''dev.knative.cassandra.cluster.ready'', ''cluster.ready'',
+                      ''dev.knative.cassandra.cluster.settled'', ''cluster.settled'',
+                      ''dev.knative.cassandra.cluster.degraded'', ''cluster.degraded'',
+                      ''dev.knative.cassandra.cluster.recovered'', ''cluster.recovered'',
+                      ''dev.knative.cassandra.cluster.deleted'', ''cluster.deleted'',
+                      ''dev.knative.cassandra.cluster.unselected'', ''cluster.unselected'',
+                      ''dev.knative.cassandra.datacenter.added'', ''datacenter.added'',
+                      ''dev.knative.cassandra.datacenter.ready'', ''datacenter.ready'',
+                      ''dev.knative.cassandra.datacenter.removed'', ''datacenter.removed'',
+                      ''dev.knative.cassandra.rack.added'', ''rack.added'', ''dev.knative.cassandra.rack.ready'',
+                      ''rack.ready'', ''dev.knative.cassandra.rack.removed'', ''rack.removed'',
+                      ''dev.knative.cassandra.rack.scaled'', ''rack.scaled'', ''dev.knative.cassandra.operation.started'',
+                      ''operation.started'', ''dev.knative.cassandra.operation.completed'',
+                      ''operation.completed'', ''dev.knative.cassandra.operation.failed'',
+                      ''operation.failed'', ''dev.knative.cassandra.change.rejected'',
+                      ''change.rejected'', ''dev.knative.cassandra.node.joined'',
+                      ''node.joined'', ''dev.knative.cassandra.node.left'', ''node.left'',
+                      ''dev.knative.cassandra.node.replaced'', ''node.replaced'',
+                      ''dev.knative.cassandra.node.moved'', ''node.moved'', ''dev.knative.cassandra.node.down'',
+                      ''node.down'', ''dev.knative.cassandra.node.up'', ''node.up''].exists(t,
                       self.endsWith(''*'') ? t.startsWith(self.substring(0, size(self)
                       - 1)) : t == self)'
                 maxItems: 64
@@ -964,6 +1614,16 @@ spec:
                 x-kubernetes-validations:
                 - message: set exactly one of bearerToken and basic
                   rule: has(self.bearerToken) != has(self.basic)
+              stalledAfter:
+                description: |-
+                  StalledAfter is how long a first start or a requested change may show no progress
+                  before cluster.stalled is sent. The default is 1h.
+                maxLength: 64
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration from 1s to 720h, such as 30s or 1h30m
+                  rule: self.matches(r"^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h)){1,4}$")
+                    && (duration(self) >= duration('1s') && duration(self) <= duration('720h'))
             required:
             - sink
             type: object
@@ -1001,7 +1661,8 @@ spec:
             - fieldPath: .eventTypes
               message: selects only node events, which are sent only with cql
               rule: has(self.cql) || !has(self.eventTypes) || size(self.eventTypes)
-                == 0 || self.eventTypes.exists(t, !t.startsWith('dev.knative.cassandra.n'))
+                == 0 || self.eventTypes.exists(t, !t.startsWith('dev.knative.cassandra.n')
+                && !t.startsWith('n'))
             - fieldPath: .labelExtensions
               message: names an attribute that ceOverrides.extensions also sets
               rule: '!has(self.labelExtensions) || !self.?ceOverrides.?extensions.hasValue()
@@ -1009,6 +1670,26 @@ spec:
           status:
             description: Status is written by the controller.
             properties:
+              adapter:
+                description: Adapter says which adapter serves the source, once one
+                  does.
+                properties:
+                  message:
+                    description: Message says the same in a sentence.
+                    type: string
+                  mode:
+                    description: Mode is the mode in force.
+                    enum:
+                    - Dedicated
+                    - Shared
+                    type: string
+                  reason:
+                    description: Reason says, in one word, why a source that asks
+                      for Shared is Dedicated.
+                    type: string
+                required:
+                - mode
+                type: object
               annotations:
                 additionalProperties:
                   type: string
@@ -1054,6 +1735,10 @@ spec:
                       type: string
                   type: object
                 type: array
+              clusters:
+                description: Clusters is the number of selected clusters, while an
+                  adapter is at work. ClustersFound says why it is 0.
+                type: integer
               conditions:
                 description: Conditions the latest available observations of a resource's
                   current state.
@@ -1115,12 +1800,123 @@ spec:
                   was last processed by the controller.
                 format: int64
                 type: integer
+              problem:
+                description: Problem is the gravest of the conditions outside Ready
+                  that are False, in a few words.
+                type: string
+              readyScope:
+                description: |-
+                  ReadyScope goes into the id of cluster.ready in place of the source's UID, so that a source that is made
+                  again under its name gives the same id. It is absent if a release without it first served the source.
+                type: string
               selection:
                 description: Selection records when spec.clusters last changed.
                 properties:
                   digest:
                     description: Digest identifies the value of spec.clusters.
                     type: string
+                  history:
+                    description: History tells since when a cluster has been selected,
+                      if an edit did not concern it.
+                    properties:
+                      periods:
+                        description: Periods lists them from the present one backwards.
+                        items:
+                          description: SelectionPeriod is one value of spec.clusters.
+                          properties:
+                            clusters:
+                              description: Clusters is the value.
+                              properties:
+                                names:
+                                  description: Names lists clusters by name. Under
+                                    cass-operator that is spec.clusterName.
+                                  items:
+                                    maxLength: 253
+                                    minLength: 1
+                                    type: string
+                                  maxItems: 200
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                namespaceSelector:
+                                  description: |-
+                                    NamespaceSelector picks the namespaces to watch instead of the source's own; {} picks all.
+                                    It needs serviceAccountName.
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                operators:
+                                  description: Operators lists the operators whose
+                                    clusters to watch. The default is all, whenever
+                                    they are installed.
+                                  items:
+                                    type: string
+                                  maxItems: 16
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                selector:
+                                  description: Selector picks clusters by their labels.
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                              type: object
+                            since:
+                              description: Since is when it was first seen.
+                              format: date-time
+                              pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z$
+                              type: string
+                          required:
+                          - since
+                          type: object
+                        maxItems: 8
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    required:
+                    - periods
+                    type: object
                   since:
                     description: Since is when the source was made or, if later, when
                       that value was first seen.

@@ -16,6 +16,8 @@ const (
 	EnvLogging       = "K_LOGGING_CONFIG"
 	EnvObservability = "K_OBSERVABILITY_CONFIG"
 	EnvSource        = "K_SOURCE_CONFIG"
+	// EnvServiceAccount names the pod's account, for advice on which identity a mesh must admit.
+	EnvServiceAccount = "SERVICE_ACCOUNT"
 	// EnvProbeAddress moves the probes from :8080, for running outside a pod.
 	EnvProbeAddress = "PROBE_ADDRESS"
 )

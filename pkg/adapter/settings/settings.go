@@ -43,6 +43,10 @@ type Source struct {
 	// SelectedSince is when the source was made or its selection last changed.
 	// A cluster that is no older counts as created, even if it is up when first seen.
 	SelectedSince time.Time `json:"selectedSince"`
+	// Earlier lists the selections before the present one, the latest first.
+	Earlier []EarlierSelection `json:"earlier,omitempty"`
+	// ReadyScope, unless empty, stands for the source in the id of cluster.ready.
+	ReadyScope    string    `json:"readyScope,omitempty"`
 	ClusterDomain string    `json:"clusterDomain,omitempty"`
 	Selection     Selection `json:"selection,omitzero"`
 	// EventTypes is an events.Filter.
@@ -51,10 +55,13 @@ type Source struct {
 	Replay          bool              `json:"replay,omitempty"`
 	LabelExtensions map[string]string `json:"labelExtensions,omitempty"`
 	ResyncPeriod    metav1.Duration   `json:"resyncPeriod,omitzero"`
-	Connection      Connection        `json:"connection,omitzero"`
-	Delivery        Delivery          `json:"delivery,omitzero"`
-	SinkAuth        SinkAuth          `json:"sinkAuth,omitzero"`
-	CQL             *CQL              `json:"cql,omitempty"`
+	DegradedAfter   metav1.Duration   `json:"degradedAfter,omitzero"`
+	// StalledAfter is zero for the default.
+	StalledAfter metav1.Duration `json:"stalledAfter,omitzero"`
+	Connection   Connection      `json:"connection,omitzero"`
+	Delivery     Delivery        `json:"delivery,omitzero"`
+	SinkAuth     SinkAuth        `json:"sinkAuth,omitzero"`
+	CQL          *CQL            `json:"cql,omitempty"`
 }
 
 // Selection is spec.clusters.
@@ -100,7 +107,9 @@ type CQL struct {
 	CredentialsDir          string `json:"credentialsDir,omitempty"`
 	CredentialsSecretName   string `json:"credentialsSecretName,omitempty"`
 	CredentialsFromOperator bool   `json:"credentialsFromOperator,omitempty"`
-	TLS                     *TLS   `json:"tls,omitempty"`
+	// Username, unless empty, stands in for the file username.
+	Username string `json:"username,omitempty"`
+	TLS      *TLS   `json:"tls,omitempty"`
 }
 
 // TLS is spec.cql.tls.

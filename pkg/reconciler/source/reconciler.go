@@ -48,6 +48,7 @@ func (r *Reconciler) ReconcileKind(ctx context.Context, source *v1alpha1.Cassand
 
 	source.Status.CloudEventAttributes = eventAttributes(source)
 	source.Status.Auth = &duckv1.AuthStatus{ServiceAccountName: new(resources.AccountName(source))}
+	chooseReadyScope(source)
 	selectionChanged := trackSelection(source, time.Now())
 
 	sinks := r.resolveSinks(ctx, source, config.allowedHosts)

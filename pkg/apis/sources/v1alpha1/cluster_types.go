@@ -47,10 +47,27 @@ type ConnectionSpec struct {
 //
 // +kubebuilder:validation:XValidation:rule="!self.?credentialsFromOperator.orValue(false) || !has(self.credentialsSecretName)",fieldPath=".credentialsFromOperator",reason=FieldValueForbidden,message="set either credentialsSecretName or credentialsFromOperator"
 // +kubebuilder:validation:XValidation:rule="!self.?credentialsFromOperator.orValue(false) || !has(self.contactPoints)",fieldPath=".credentialsFromOperator",reason=FieldValueForbidden,message="a cluster given by contactPoints has no operator; use credentialsSecretName"
+// +kubebuilder:validation:XValidation:rule="has(self.credentialsSecretName) || !(has(self.username) || has(self.usernameKey) || has(self.passwordKey))",fieldPath=".credentialsSecretName",reason=FieldValueRequired,message="username, usernameKey and passwordKey need the Secret that holds the password"
+// +kubebuilder:validation:XValidation:rule="!has(self.username) || !has(self.usernameKey)",fieldPath=".usernameKey",reason=FieldValueForbidden,message="set either username or usernameKey"
 type CQLSpec struct {
-	// CredentialsSecretName names a Secret with the keys username and password.
+	// CredentialsSecretName names a Secret with the user's name and password.
+	// While it or a key is missing, RingReadable says so and the other events go on.
 	// +optional
 	CredentialsSecretName ObjectName `json:"credentialsSecretName,omitempty"`
+
+	// Username is the user's name, for a Secret that holds only the password.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=256
+	Username string `json:"username,omitempty"`
+
+	// UsernameKey is the Secret's key for the user's name. The default is username.
+	// +optional
+	UsernameKey DataKey `json:"usernameKey,omitempty"`
+
+	// PasswordKey is the Secret's key for the password. The default is password.
+	// +optional
+	PasswordKey DataKey `json:"passwordKey,omitempty"`
 
 	// CredentialsFromOperator logs in with each cluster's own superuser Secret. It needs serviceAccountName.
 	// +optional
@@ -82,6 +99,10 @@ type CQLTLS struct {
 	// +optional
 	SecretName ObjectName `json:"secretName,omitempty"`
 
+	// CA, when present, holds the certificates to trust in place of the ca.crt of secretName.
+	// +optional
+	CA *CQLAuthority `json:"ca,omitempty"`
+
 	// ServerName is the name that the nodes' certificates must bear.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
@@ -91,3 +112,24 @@ type CQLTLS struct {
 	// +optional
 	InsecureSkipVerify bool `json:"insecureSkipVerify,omitempty"`
 }
+
+// CQLAuthority is one key of a Secret or a ConfigMap, with certificates in PEM.
+// +kubebuilder:validation:XValidation:rule="has(self.secretName) != has(self.configMapName)",message="set exactly one of secretName and configMapName"
+type CQLAuthority struct {
+	// SecretName names a Secret.
+	// +optional
+	SecretName ObjectName `json:"secretName,omitempty"`
+
+	// ConfigMapName names a ConfigMap.
+	// +optional
+	ConfigMapName ObjectName `json:"configMapName,omitempty"`
+
+	// Key is the key within it. The default is ca.crt.
+	// +optional
+	Key DataKey `json:"key,omitempty"`
+}
+
+// DataKey is a key of a Secret or a ConfigMap.
+// +kubebuilder:validation:MaxLength=253
+// +kubebuilder:validation:XValidation:rule="self.matches('^[-._a-zA-Z0-9]+$')",message="must be a key: letters, digits, '-', '_' and '.'"
+type DataKey string

@@ -42,6 +42,18 @@ const (
 	ReasonImagePullFailed       = "ImagePullFailed"
 	ReasonContainerFailed       = "ContainerFailed"
 	ReasonAdapterNotReady       = "AdapterNotReady"
+	ReasonHandingOver           = "HandingOver"
+	ReasonLimitReached          = "LimitReached"
+)
+
+// ConditionClustersFound stands outside Ready. It is False while the source selects no cluster.
+const ConditionClustersFound apis.ConditionType = "ClustersFound"
+
+// The reasons of ConditionClustersFound.
+const (
+	ReasonNoOperator   = "NoOperator"
+	ReasonNoneSelected = "NoneSelected"
+	ReasonNoClusters   = "NoClusters"
 )
 
 var readyDependents = []apis.ConditionType{ConditionSinkProvided, ConditionSufficientPermissions, ConditionDeployed}

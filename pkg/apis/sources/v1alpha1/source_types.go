@@ -15,7 +15,7 @@ import (
 // +k8s:deepcopy-gen:interfaces=k8s.io/apimachinery/pkg/runtime.Object
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
-// +kubebuilder:resource:categories=all;knative;sources
+// +kubebuilder:resource:categories=all;knative;sources,shortName=ctsource
 // +kubebuilder:metadata:labels="duck.knative.dev/source=true"
 // +kubebuilder:metadata:labels="eventing.knative.dev/source=true"
 // +kubebuilder:printcolumn:name="Sink",type=string,JSONPath=".status.sinkUri"
@@ -23,6 +23,9 @@ import (
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].reason"
 // +kubebuilder:printcolumn:name="Delivering",type=string,JSONPath=".status.conditions[?(@.type=='Delivering')].status"
+// +kubebuilder:printcolumn:name="Clusters",type=integer,JSONPath=".status.clusters"
+// +kubebuilder:printcolumn:name="Problem",type=string,JSONPath=".status.problem"
+// +kubebuilder:printcolumn:name="Mode",type=string,JSONPath=".status.adapter.mode",priority=1
 type CassandraTopologySource struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`
@@ -50,7 +53,8 @@ type CassandraTopologySourceSpec struct {
 	// +optional
 	Clusters *ClusterSelection `json:"clusters,omitempty"`
 
-	// EventTypes lists the types to send, each in full or as a prefix followed by "*". The default is all.
+	// EventTypes lists the types to send, each as a type or as a prefix followed by "*".
+	// The start "dev.knative.cassandra." may be left out. The default is all.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=64
@@ -70,6 +74,16 @@ type CassandraTopologySourceSpec struct {
 	// ResyncPeriod is the time between cluster.snapshot events, such as 1h. The default is never.
 	// +optional
 	ResyncPeriod *metav1.Duration `json:"resyncPeriod,omitempty"`
+
+	// DegradedAfter is how long nodes must be missing before cluster.degraded or datacenter.down is sent.
+	// An outage that is over sooner gives no event. The default is 0s.
+	// +optional
+	DegradedAfter *metav1.Duration `json:"degradedAfter,omitempty"`
+
+	// StalledAfter is how long a first start or a requested change may show no progress
+	// before cluster.stalled is sent. The default is 1h.
+	// +optional
+	StalledAfter *metav1.Duration `json:"stalledAfter,omitempty"`
 
 	// Delivery sets retries, the timeout, the format and a dead-letter sink.
 	// +optional
@@ -119,6 +133,23 @@ type CassandraTopologySourceStatus struct {
 	// Selection records when spec.clusters last changed.
 	// +optional
 	Selection *SelectionStatus `json:"selection,omitempty"`
+
+	// ReadyScope goes into the id of cluster.ready in place of the source's UID, so that a source that is made
+	// again under its name gives the same id. It is absent if a release without it first served the source.
+	// +optional
+	ReadyScope string `json:"readyScope,omitempty"`
+
+	// Adapter says which adapter serves the source, once one does.
+	// +optional
+	Adapter *AdapterStatus `json:"adapter,omitempty"`
+
+	// Clusters is the number of selected clusters, while an adapter is at work. ClustersFound says why it is 0.
+	// +optional
+	Clusters *int `json:"clusters,omitempty"`
+
+	// Problem is the gravest of the conditions outside Ready that are False, in a few words.
+	// +optional
+	Problem string `json:"problem,omitempty"`
 }
 
 // SelectionStatus lets the adapter tell a new cluster from one that came into the selection.
@@ -126,6 +157,26 @@ type SelectionStatus struct {
 	// Digest identifies the value of spec.clusters.
 	Digest string `json:"digest"`
 	// Since is when the source was made or, if later, when that value was first seen.
+	Since metav1.Time `json:"since"`
+	// History tells since when a cluster has been selected, if an edit did not concern it.
+	// +optional
+	History *SelectionHistory `json:"history,omitempty"`
+}
+
+// SelectionHistory holds the latest values of spec.clusters.
+type SelectionHistory struct {
+	// Periods lists them from the present one backwards.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=8
+	Periods []SelectionPeriod `json:"periods"`
+}
+
+// SelectionPeriod is one value of spec.clusters.
+type SelectionPeriod struct {
+	// Clusters is the value.
+	// +optional
+	Clusters ClusterSelection `json:"clusters,omitzero"`
+	// Since is when it was first seen.
 	Since metav1.Time `json:"since"`
 }
 

@@ -1,6 +1,9 @@
 package resources
 
 import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -19,12 +22,12 @@ const (
 // AdapterRules are the rights that an adapter gets in its own namespace.
 func AdapterRules(kinds []operators.Kind) []rbacv1.PolicyRule {
 	group := v1alpha1.SchemeGroupVersion.Group
-	return append([]rbacv1.PolicyRule{
+	return slices.Concat([]rbacv1.PolicyRule{
 		rule(group, v1alpha1.TopologyResource, "get", "list", "watch", "create", "update", "delete"),
 		rule(group, v1alpha1.SourceResource, "list", "watch"),
-		rule(coordinationv1.GroupName, "leases", "get", "create", "update"),
+		rule(coordinationv1.GroupName, "leases", "get", "list", "watch", "create", "update"),
 		rule(corev1.GroupName, "events", "create", "patch"),
-	}, ClusterReaderRules(kinds)...)
+	}, ClusterReaderRules(kinds), WorkloadReaderRules())
 }
 
 // ClusterReaderRules are the rights that an adapter needs in each namespace that it watches.
@@ -34,6 +37,11 @@ func ClusterReaderRules(kinds []operators.Kind) []rbacv1.PolicyRule {
 		rules = append(rules, rule(kind.Group, kind.Plural, "get", "list", "watch"))
 	}
 	return rules
+}
+
+// WorkloadReaderRules let an adapter see what is up. It works without them, so no account is checked for them.
+func WorkloadReaderRules() []rbacv1.PolicyRule {
+	return []rbacv1.PolicyRule{rule(corev1.GroupName, "pods", "list", "watch"), rule(appsv1.GroupName, "statefulsets", "list", "watch")}
 }
 
 // NamespaceReaderRules are the rights that an adapter needs to follow a namespace selector.

@@ -21,34 +21,18 @@ type Adapter struct {
 
 // settings translates the source, and adds to files each credential that the result points at.
 func (a Adapter) settings(files *mounts) *settings.Settings {
-	spec := a.Source.Spec
-	s := &settings.Settings{
-		Namespace:     a.Source.Namespace,
-		Name:          a.Source.Name,
-		Sink:          a.Sink,
-		Logging:       a.Logging,
-		Observability: a.Observability,
-		Source: settings.Source{
-			UID:             string(a.Source.UID),
-			SelectedSince:   a.SelectedSince.UTC(),
-			ClusterDomain:   a.ClusterDomain,
-			Selection:       Selection(a.Source),
-			EventTypes:      spec.EventTypes,
-			Replay:          spec.ExistingClusters == v1alpha1.ExistingClustersReplay,
-			LabelExtensions: spec.LabelExtensions,
-			Delivery:        a.delivery(files),
-			SinkAuth:        a.sinkAuth(files),
-			CQL:             cql(spec.CQL, files),
-		},
+	s := settings.FromSource(a.Source, a.Sink, a.DeadLetter)
+	s.Logging, s.Observability = a.Logging, a.Observability
+	s.Source.SelectedSince, s.Source.ClusterDomain = a.SelectedSince.UTC(), a.ClusterDomain
+	if s.Source.Delivery.DeadLetter != nil && a.DeadLetter.Audience != "" {
+		s.Source.Delivery.DeadLetterTokenFile = files.identityToken("dead-letter-identity", a.DeadLetter.Audience)
 	}
-	if spec.CloudEventOverrides != nil {
-		s.Overrides = spec.CloudEventOverrides.Extensions
-	}
-	if spec.ResyncPeriod != nil {
-		s.Source.ResyncPeriod = *spec.ResyncPeriod
-	}
-	if spec.Connection != nil {
-		s.Source.Connection = settings.Connection(*spec.Connection)
+	s.Source.SinkAuth = a.sinkAuth(files)
+	if cql := a.Source.Spec.CQL; cql != nil {
+		s.Source.CQL.CredentialsDir = files.cqlLogin("cql-credentials", cql)
+		if cql.TLS != nil {
+			s.Source.CQL.TLS.Dir = files.cqlTLS("cql-tls", cql.TLS)
+		}
 	}
 	return s
 }
@@ -59,29 +43,6 @@ func Selection(source *v1alpha1.CassandraTopologySource) settings.Selection {
 		return settings.Selection{}
 	}
 	return settings.Selection(*source.Spec.Clusters)
-}
-
-func (a Adapter) delivery(files *mounts) settings.Delivery {
-	spec := a.Source.Spec.Delivery
-	if spec == nil {
-		return settings.Delivery{}
-	}
-	delivery := settings.Delivery{
-		Retry:         spec.Retry,
-		BackoffPolicy: spec.BackoffPolicy,
-		BackoffDelay:  string(spec.BackoffDelay),
-		Timeout:       string(spec.Timeout),
-		RetryAfterMax: string(spec.RetryAfterMax),
-		Format:        spec.Format,
-	}
-	if spec.DeadLetterSink != nil {
-		// Passed even without a URL: the adapter then holds what it would otherwise drop.
-		delivery.DeadLetter = &a.DeadLetter
-		if a.DeadLetter.Audience != "" {
-			delivery.DeadLetterTokenFile = files.identityToken("dead-letter-identity", a.DeadLetter.Audience)
-		}
-	}
-	return delivery
 }
 
 func (a Adapter) sinkAuth(files *mounts) settings.SinkAuth {
@@ -95,28 +56,4 @@ func (a Adapter) sinkAuth(files *mounts) settings.SinkAuth {
 	default:
 		return settings.SinkAuth{}
 	}
-}
-
-func cql(spec *v1alpha1.CQLSpec, files *mounts) *settings.CQL {
-	if spec == nil {
-		return nil
-	}
-	s := &settings.CQL{
-		ContactPoints:           spec.ContactPoints,
-		CredentialsSecretName:   string(spec.CredentialsSecretName),
-		CredentialsFromOperator: spec.CredentialsFromOperator,
-	}
-	if spec.Interval != nil {
-		s.Interval = *spec.Interval
-	}
-	if spec.CredentialsSecretName != "" {
-		s.CredentialsDir = files.login("cql-credentials", spec.CredentialsSecretName)
-	}
-	if spec.TLS != nil {
-		s.TLS = &settings.TLS{ServerName: spec.TLS.ServerName, InsecureSkipVerify: spec.TLS.InsecureSkipVerify}
-		if spec.TLS.SecretName != "" {
-			s.TLS.Dir = files.secret("cql-tls", spec.TLS.SecretName)
-		}
-	}
-	return s
 }

@@ -1,0 +1,80 @@
+package settings
+
+import (
+	"k8s.io/utils/ptr"
+
+	"knative.dev/eventing-cassandra/pkg/apis/sources/v1alpha1"
+)
+
+// FromSource translates a source whose sinks have been resolved.
+// The caller adds what depends on the pod: files, logging and the cluster's domain.
+func FromSource(source *v1alpha1.CassandraTopologySource, sink, deadLetter Endpoint) *Settings {
+	spec := source.Spec
+	s := &Settings{
+		Namespace: source.Namespace,
+		Name:      source.Name,
+		Sink:      sink,
+		Source: Source{
+			UID:             string(source.UID),
+			ReadyScope:      source.Status.ReadyScope,
+			Selection:       Selection(orZero(spec.Clusters)),
+			EventTypes:      spec.EventTypes,
+			Replay:          spec.ExistingClusters == v1alpha1.ExistingClustersReplay,
+			LabelExtensions: spec.LabelExtensions,
+			Connection:      Connection(orZero(spec.Connection)),
+			ResyncPeriod:    orZero(spec.ResyncPeriod),
+			DegradedAfter:   orZero(spec.DegradedAfter),
+			StalledAfter:    orZero(spec.StalledAfter),
+			Delivery:        deliveryOf(spec.Delivery, deadLetter),
+			CQL:             cqlOf(spec.CQL),
+		},
+	}
+	if spec.CloudEventOverrides != nil {
+		s.Overrides = spec.CloudEventOverrides.Extensions
+	}
+	if selection := source.Status.Selection; selection != nil {
+		s.Source.SelectedSince, s.Source.Earlier = selection.Since.UTC(), earlierSelections(selection.History)
+	}
+	return s
+}
+
+func orZero[T any](value *T) T {
+	var zero T
+	return ptr.Deref(value, zero)
+}
+
+func deliveryOf(spec *v1alpha1.DeliverySpec, deadLetter Endpoint) Delivery {
+	if spec == nil {
+		return Delivery{}
+	}
+	delivery := Delivery{
+		Retry:         spec.Retry,
+		BackoffPolicy: spec.BackoffPolicy,
+		BackoffDelay:  string(spec.BackoffDelay),
+		Timeout:       string(spec.Timeout),
+		RetryAfterMax: string(spec.RetryAfterMax),
+		Format:        spec.Format,
+	}
+	if spec.DeadLetterSink != nil {
+		// Passed even without a URL: the adapter then holds what it would otherwise drop.
+		delivery.DeadLetter = &deadLetter
+	}
+	return delivery
+}
+
+func cqlOf(spec *v1alpha1.CQLSpec) *CQL {
+	if spec == nil {
+		return nil
+	}
+	cql := &CQL{
+		Interval:                orZero(spec.Interval),
+		ContactPoints:           spec.ContactPoints,
+		CredentialsSecretName:   string(spec.CredentialsSecretName),
+		CredentialsFromOperator: spec.CredentialsFromOperator,
+		Username:                spec.Username,
+	}
+	if spec.TLS != nil {
+		cql.TLS = &TLS{ServerName: spec.TLS.ServerName, InsecureSkipVerify: spec.TLS.InsecureSkipVerify}
+	}
+	return cql
+}
