@@ -20,7 +20,10 @@ type Kind struct {
 
 	// Selector is a label selector. Only StatefulSets and pods have one.
 	Selector string
-	fields   fields.Set
+	// Optional says that clusters can be judged without it.
+	Optional bool
+	// Fields are those that are read.
+	Fields fields.Set
 }
 
 // IsWorkload reports whether these are StatefulSets or pods.
@@ -31,15 +34,16 @@ func Kinds(supported []operators.Operator) []*Kind {
 	var own, workloads []*Kind
 	for _, operator := range supported {
 		if reader, ok := operator.(fields.Reader); ok {
-			for _, kind := range operator.Kinds() {
-				own = append(own, &Kind{Kind: kind, fields: inventory.ReadFields(reader, kind.Kind)})
+			required := operator.Kinds()
+			for i, kind := range slices.Concat(required, operators.OptionalKinds(operator)) {
+				own = append(own, &Kind{Kind: kind, Optional: i >= len(required), Fields: inventory.ReadFields(reader, kind.Kind)})
 			}
 		}
 		if maker, ok := operator.(workload.Maker); ok {
 			for _, kind := range workload.Kinds() {
 				workloads = append(workloads, &Kind{
 					Kind:     operators.Kind{Group: kind.Group, Versions: []string{"v1"}, Kind: kind.Kind, Plural: kind.Plural},
-					Selector: maker.WorkloadLabels().Selector(), fields: workload.ReadFields(),
+					Selector: maker.WorkloadLabels().Selector(), Fields: workload.ReadFields(),
 				})
 			}
 		}
@@ -59,7 +63,7 @@ type Object struct {
 // Trim keeps what is read of a resource of this kind. It names the kind too, which the items of a list may not.
 func (k *Kind) Trim(version string, document []byte) (*Object, error) {
 	var object Object
-	trimmed, err := k.fields.Trim(document)
+	trimmed, err := k.Fields.Trim(document)
 	if err == nil {
 		err = json.Unmarshal(trimmed, &object)
 	}

@@ -24,6 +24,7 @@ import (
 	"knative.dev/eventing-cassandra/pkg/cli"
 	"knative.dev/eventing-cassandra/pkg/inventory"
 	"knative.dev/eventing-cassandra/pkg/manifest"
+	"knative.dev/eventing-cassandra/pkg/operators"
 	"knative.dev/eventing-cassandra/pkg/operators/all"
 	"knative.dev/eventing-cassandra/test/testkit"
 )
@@ -48,7 +49,7 @@ func trim(t *testing.T, apiVersion, kind string, document []byte) []byte {
 func TestEveryKindSaysWhatIsRead(t *testing.T) {
 	for _, operator := range all.Operators() {
 		reader, ok := operator.(fields.Reader)
-		for _, kind := range operator.Kinds() {
+		for _, kind := range slices.Concat(operator.Kinds(), operators.OptionalKinds(operator)) {
 			if !ok || reflect.ValueOf(reader.ReadFields(kind.Kind)).IsZero() {
 				t.Errorf("%s cannot be recorded: name its decoder's type in the ReadFields of %s", kind.Kind, operator.Name())
 			}
