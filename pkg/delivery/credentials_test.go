@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -87,22 +88,23 @@ func TestSecretsGoNowhereButToTheSink(t *testing.T) {
 	echo := func(w http.ResponseWriter, r *http.Request) {
 		_, password, _ := r.BasicAuth()
 		header := r.Header.Get("Authorization")
-		answer(400, fmt.Sprintln("rejected", header, "cut", header[:len(header)*3/4], password, r.URL, r.URL.Query()))(w, r)
+		answer(400, fmt.Sprintln("rejected", header, "cut", header[:len(header)*3/4], password, r.URL, r.URL.Path, r.URL.Query()))(w, r)
 	}
 	for name, test := range map[string]struct {
-		userinfo, query, sent string
-		auth                  settings.SinkAuth
-		ownToken, letterAuth  string
+		userinfo, rest, sent string
+		auth                 settings.SinkAuth
+		ownToken, letterAuth string
 	}{
 		"token":    {sent: "Bearer " + secret, auth: settings.SinkAuth{TokenFile: dir + "/token"}},
 		"audience": {sent: "Bearer " + secret, auth: settings.SinkAuth{TokenFile: dir + "/token"}, ownToken: dir + "/own", letterAuth: "Bearer own-token"},
 		"basic":    {sent: basic("someone:" + secret), auth: settings.SinkAuth{BasicDir: dir}},
 		"userinfo": {sent: basic("someone:" + secret), userinfo: "someone:hush%2Fhush+0123456789@"},
-		"query":    {query: "?v=1&key=hush%2Fhush%2B0123456789"},
+		"query":    {rest: "?v=1&key=hush%2Fhush%2B0123456789"},
+		"path":     {rest: "/services/T0/hush%20hush0123456789"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			sink, letters := newServer(t, echo), newServer(t, accept)
-			address := strings.Replace(sink.URL, "//", "//"+test.userinfo, 1) + test.query
+			address := strings.Replace(sink.URL, "//", "//"+test.userinfo, 1) + test.rest
 			spec := settings.Delivery{DeadLetter: letters.endpoint(), DeadLetterTokenFile: test.ownToken}
 			failures := settle(t, newSender(t, &settings.Endpoint{URL: address}, spec, test.auth), DeadLettered)
 			if sent, letter := authorizations(sink)[0], authorizations(letters)[0]; sent != test.sent || letter != test.letterAuth {
@@ -116,6 +118,22 @@ func TestSecretsGoNowhereButToTheSink(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestOnlyAServiceKeepsItsPathInPublic(t *testing.T) {
+	for address, want := range map[string]string{
+		"http://broker-ingress.knative-eventing.svc.cluster.local/db/default?key=hush": "http://broker-ingress.knative-eventing.svc.cluster.local/db/default",
+		"http://someone:hush@display.db.svc:8080/in":                                   "http://display.db.svc:8080/in",
+		"https://hooks.example.com/services/T0/B0/hush":                                "https://hooks.example.com",
+	} {
+		parsed, err := url.Parse(address)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := publicURL(parsed); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -40,15 +41,27 @@ func (f *failure) retryable() bool {
 	return f.status >= http.StatusInternalServerError
 }
 
-func unanswered(target string, err error, hidden secrets) *failure {
+func unanswered(target, identity string, err error, hidden secrets) *failure {
 	detail := hidden.redact(describe(err), maxDetailBytes)
-	return &failure{text: oneLine(target + " did not answer: " + detail), status: noAnswer, detail: detail}
+	text := target + " did not answer: " + detail
+	if identity != "" && cutOff(err) {
+		text += "; if there is a service mesh, its policy may be the cause: it must admit " + identity
+	}
+	return &failure{text: oneLine(text), status: noAnswer, detail: detail}
 }
 
-// describe leaves out our own port, so that the same fault reads the same each time and costs one record write.
+// cutOff reports whether the other side closed or reset the connection, which is how a mesh without an HTTP proxy refuses.
+func cutOff(err error) bool {
+	// net/http does not export its error for a connection that is closed before the request is written.
+	return errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) ||
+		strings.HasSuffix(err.Error(), "server closed idle connection")
+}
+
+// describe makes the same fault read the same each time, so that it costs one record write.
+// Whether a refusal shows as a close or a reset is a race, and our own port differs each time.
 func describe(err error) string {
-	if errors.Is(err, io.EOF) {
-		return "it closed the connection"
+	if cutOff(err) {
+		return "it closed or reset the connection"
 	}
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Source != nil {
 		return strings.ReplaceAll(err.Error(), op.Source.String()+"->", "")

@@ -5,7 +5,7 @@ import (
 	"encoding/base64"
 	"io"
 	"net/http"
-	"slices"
+	"strings"
 
 	"github.com/cloudevents/sdk-go/v2/binding"
 	"github.com/cloudevents/sdk-go/v2/event"
@@ -28,7 +28,7 @@ func encode(ctx context.Context, e event.Event, structured bool) (message, error
 	if err := cehttp.WriteRequest(mode(ctx), binding.ToMessage(&e), request); err != nil {
 		return message{}, err
 	}
-	if !structured && !sendable(request.Header) {
+	if !structured && !readsTheSameEverywhere(request.Header) {
 		// JSON can carry what a header cannot, and receivers take both modes.
 		return encode(ctx, e, true)
 	}
@@ -36,9 +36,13 @@ func encode(ctx context.Context, e event.Event, structured bool) (message, error
 	return message{header: request.Header, body: body}, err
 }
 
-func sendable(header http.Header) bool {
-	for _, values := range header {
-		if slices.ContainsFunc(values, func(v string) bool { return !httpguts.ValidHeaderFieldValue(v) }) {
+// readsTheSameEverywhere reports whether no attribute needs escaping. The HTTP binding asks for
+// percent-encoding of the characters below, but only some receivers decode it, so no header is right for all.
+func readsTheSameEverywhere(header http.Header) bool {
+	needsEscape := func(r rune) bool { return r <= ' ' || r > '~' || r == '"' || r == '%' }
+	for name := range header {
+		value := header.Get(name)
+		if !httpguts.ValidHeaderFieldValue(value) || (strings.HasPrefix(name, "Ce-") && strings.ContainsFunc(value, needsEscape)) {
 			return false
 		}
 	}

@@ -11,9 +11,9 @@ const (
 	maxLineBytes = 256
 	// Any this many bytes of a secret are masked, since an echo may be cut short or partly escaped.
 	fragmentBytes = 8
-	// Shorter values in a query are options such as "1" or "true", which occur in any text.
-	minQuerySecretBytes = 6
-	mask                = "[redacted]"
+	// Shorter values in a path or query are words such as "v1" or "true", which occur in any text.
+	minURLSecretBytes = 6
+	mask              = "[redacted]"
 )
 
 // secrets is the text of a request that an answer may echo and we must not repeat.
@@ -22,14 +22,35 @@ type secrets []string
 func secretsOf(address *url.URL) secrets {
 	password, _ := address.User.Password()
 	hidden := secrets{address.User.String(), address.User.Username(), password, address.RawQuery}
-	for _, values := range address.Query() {
-		for _, value := range values {
-			if len(value) >= minQuerySecretBytes {
-				hidden = append(hidden, value)
-			}
+	var values []string
+	if !isService(address) {
+		values = strings.Split(address.EscapedPath()+address.Path, "/")
+	}
+	for _, queried := range address.Query() {
+		values = append(values, queried...)
+	}
+	for _, value := range values {
+		if len(value) >= minURLSecretBytes {
+			hidden = append(hidden, value)
 		}
 	}
 	return hidden
+}
+
+// publicURL is the URL without the parts that may hold a credential.
+func publicURL(address *url.URL) string {
+	public := url.URL{Scheme: address.Scheme, Host: address.Host}
+	if isService(address) {
+		public.Path, public.RawPath = address.Path, address.RawPath
+	}
+	return public.String()
+}
+
+// isService reports whether the host is written as a Kubernetes Service's, NAME.NAMESPACE.svc and the cluster's domain.
+// There the path names a Broker or a channel. Elsewhere it may be the key, as in a chat's webhook.
+func isService(address *url.URL) bool {
+	labels := strings.Split(address.Hostname(), ".")
+	return len(labels) > 2 && labels[2] == "svc"
 }
 
 // redact returns at most limit bytes from the start of text, with the secrets masked.

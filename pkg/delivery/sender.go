@@ -48,12 +48,24 @@ type Option func(*config)
 
 type config struct {
 	namespace string
+	identity  string
 	trustDir  string
 }
 
 // WithNamespace names the source's namespace in the Kn-Namespace header of each request.
 func WithNamespace(namespace string) Option {
 	return func(c *config) { c.namespace = namespace }
+}
+
+// WithServiceAccount names the account that the requests come from. A failure that looks
+// like a service mesh's refusal then says which identity a policy must admit.
+func WithServiceAccount(namespace, name string) Option {
+	return func(c *config) {
+		if name != "" {
+			// The trust domain, which comes first in Istio's form, is not known here. A policy may write it as *.
+			c.identity = "*/ns/" + namespace + "/sa/" + name
+		}
+	}
 }
 
 // WithTrustDir reads trust bundles from dir instead of /knative-custom-certs.
@@ -132,7 +144,7 @@ func (s *Sender) Deliver(ctx context.Context, e event.Event, onFailure func(erro
 		return Result{Outcome: Dropped, Cause: refusal}, nil
 	}
 
-	letter, err := encode(ctx, withErrorAttributes(e, s.sink.publicURL(), refusal), s.policy.structured)
+	letter, err := encode(ctx, withErrorAttributes(e, publicURL(s.sink.url), refusal), s.policy.structured)
 	if err != nil {
 		return unsendable(err, onFailure), nil
 	}

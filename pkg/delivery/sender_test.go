@@ -4,12 +4,14 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
+	"net"
 	"net/http"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/cloudevents/sdk-go/v2/event"
 	"github.com/google/go-cmp/cmp"
 
 	"knative.dev/eventing-cassandra/pkg/adapter/settings"
@@ -65,15 +67,25 @@ func TestFormats(t *testing.T) {
 	}
 }
 
-func TestAttributeThatNoHeaderCanCarry(t *testing.T) {
-	sink := newServer(t, accept)
-	e := sampleEvent("1")
-	e.SetExtension("team", "a\r\nX-Other: b")
-	if result, err := newSender(t, sink.endpoint(), retries(0), noAuth).Deliver(patient(t), e, nil); result.Outcome != Delivered {
-		t.Fatal(result, err)
-	}
-	if got := sink.seen()[0]; got.event.Extensions()["team"] != "a\r\nX-Other: b" || got.header.Get("X-Other") != "" {
-		t.Errorf("got %v with headers %v", got.event, got.header)
+func TestAttributesThatNeedEscapingAreSentStructured(t *testing.T) {
+	const binary, structured = event.ApplicationJSON, event.ApplicationCloudEventsJSON
+	for value, contentType := range map[string]string{
+		"db/demo,a+b~": binary, "a\r\nX-Other: b": structured, "50%": structured, "a%2Fb": structured,
+		`"a"`: structured, "a b": structured, "a\tb": structured, "équipe": structured,
+	} {
+		extended, renamed := sampleEvent("1"), sampleEvent("1")
+		extended.SetExtension("team", value)
+		renamed.SetSubject(value)
+		for _, e := range []event.Event{extended, renamed} {
+			sink := newServer(t, accept)
+			if result, err := newSender(t, sink.endpoint(), retries(0), noAuth).Deliver(patient(t), e, nil); result.Outcome != Delivered {
+				t.Fatal(result, err)
+			}
+			got := sink.seen()[0]
+			if got.event.String() != e.String() || got.header.Get("Content-Type") != contentType || got.header.Get("X-Other") != "" {
+				t.Errorf("%q: got %v with headers %v", value, got.event, got.header)
+			}
+		}
 	}
 }
 
@@ -86,12 +98,31 @@ func TestRetriesOutlastEveryKindOfFault(t *testing.T) {
 	spec := settings.Delivery{BackoffPolicy: "linear", BackoffDelay: "PT0.0001S", Timeout: "PT2S"}
 	failures := settle(t, newSender(t, sink.endpoint(), spec, noAuth), Delivered)
 	want := []string{
-		"the sink did not answer: it closed the connection",
+		"the sink did not answer: it closed or reset the connection",
 		"the sink did not answer: timed out after 2s",
 		"the sink answered 500 Internal Server Error: boom",
 	}
 	if diff := cmp.Diff(want, failures[:3]); diff != "" || len(failures) != len(handlers) {
 		t.Errorf("%d failures: %s", len(failures), diff)
+	}
+}
+
+func TestACutConnectionNamesTheIdentityToAdmit(t *testing.T) {
+	reset := func(w http.ResponseWriter, _ *http.Request) {
+		connection, _, err := http.NewResponseController(w).Hijack()
+		if err == nil {
+			err = errors.Join(connection.(*net.TCPConn).SetLinger(0), connection.Close())
+		}
+		if err != nil {
+			t.Error(err)
+		}
+	}
+	sink := newServer(t, hangUp, reset, answer(500, ""), accept)
+	failures := settle(t, newSender(t, sink.endpoint(), retries(3), noAuth, WithServiceAccount("db", "mine")), Delivered)
+	const hint = "the sink did not answer: it closed or reset the connection; " +
+		"if there is a service mesh, its policy may be the cause: it must admit */ns/db/sa/mine"
+	if diff := cmp.Diff([]string{hint, hint, "the sink answered 500 Internal Server Error"}, failures); diff != "" {
+		t.Error(diff)
 	}
 }
 
@@ -104,7 +135,7 @@ func TestDeadLetter(t *testing.T) {
 	}{
 		"ten retries by default": {answer(503, "busy"), 11, "503", "busy"},
 		"a refusal at once":      {answer(400, binary), 1, "400", binary[:768]},
-		"no answer":              {hangUp, 11, "500", "it closed the connection"},
+		"no answer":              {hangUp, 11, "500", "it closed or reset the connection"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			sink := newServer(t, test.sink)
@@ -119,7 +150,7 @@ func TestDeadLetter(t *testing.T) {
 				t.Errorf("%d attempts, failures %q", len(sink.seen()), failures)
 			}
 			want := sampleEvent("1")
-			want.SetExtension("knativeerrordest", sink.URL+"/in")
+			want.SetExtension("knativeerrordest", sink.URL)
 			want.SetExtension("knativeerrorcode", test.code)
 			want.SetExtension("knativeerrordata", base64.StdEncoding.EncodeToString([]byte(test.data)))
 			if diff := cmp.Diff(want.String(), letters.seen()[len(handlers)].event.String()); diff != "" {

@@ -25,6 +25,7 @@ type target struct {
 	url       *url.URL
 	auth      settings.SinkAuth
 	namespace string
+	identity  string
 	transport *http.Transport
 	gate      gate
 }
@@ -42,12 +43,10 @@ func newTarget(name string, endpoint settings.Endpoint, auth settings.SinkAuth, 
 	if err != nil {
 		return nil, err
 	}
-	return &target{name: name, url: address, auth: auth, namespace: c.namespace, transport: transport, gate: newGate()}, nil
-}
-
-// publicURL is the URL without the parts that may hold a credential.
-func (t *target) publicURL() string {
-	return (&url.URL{Scheme: t.url.Scheme, Host: t.url.Host, Path: t.url.Path, RawPath: t.url.RawPath}).String()
+	return &target{
+		name: name, url: address, auth: auth, namespace: c.namespace, identity: c.identity,
+		transport: transport, gate: newGate(),
+	}, nil
 }
 
 // post makes one attempt, and returns nil if the target accepted the message.
@@ -58,7 +57,7 @@ func (t *target) post(ctx context.Context, m message, timeout time.Duration) (fa
 	}
 	defer leave()
 
-	ctx, span := startAttempt(ctx, t.publicURL())
+	ctx, span := startAttempt(ctx, publicURL(t.url))
 	defer func() { endAttempt(span, failed) }()
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -84,7 +83,7 @@ func (t *target) post(ctx context.Context, m message, timeout time.Duration) (fa
 		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 			err = fmt.Errorf("timed out after %s", timeout)
 		}
-		return unanswered(t.name, err, hidden)
+		return unanswered(t.name, t.identity, err, hidden)
 	}
 	defer func() { _ = response.Body.Close() }()
 
