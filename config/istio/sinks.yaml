@@ -1,100 +1,46 @@
-# Behind a Broker, a subscriber sees the Broker's filter and not the adapter.
-# For source-to-launcher.yaml, name cluster.local/ns/db/sa/stress-cassandra-source instead.
+# Guards every pod in db that has the label cassandra.sources.knative.dev/role=sink: the launchers,
+# the notifier, the display, and any sink of your own that takes events on port 8080.
+#
+# Mutual TLS is strict for these pods only. For the whole namespace it could cut Cassandra's gossip
+# and an operator's calls to its pods.
 apiVersion: security.istio.io/v1
-kind: AuthorizationPolicy
+kind: PeerAuthentication
 metadata:
-  name: launcher
+  name: cassandra-sinks
   namespace: db
 spec:
   selector:
-    matchLabels:
-      app.kubernetes.io/name: launcher
-  action: ALLOW
-  rules:
-    - from:
-        - source:
-            principals:
-              - cluster.local/ns/knative-eventing/sa/mt-broker-filter
-      to:
-        - operation:
-            ports: ["8080"]
+    matchLabels: {cassandra.sources.knative.dev/role: sink}
+  mtls: {mode: STRICT}
+  portLevelMtls:
+    "9090": {mode: PERMISSIVE}
 ---
 apiVersion: security.istio.io/v1
 kind: AuthorizationPolicy
 metadata:
-  name: rebuild-casskop
+  name: cassandra-sinks
   namespace: db
 spec:
   selector:
-    matchLabels:
-      app.kubernetes.io/name: rebuild-casskop
+    matchLabels: {cassandra.sources.knative.dev/role: sink}
   action: ALLOW
   rules:
     - from:
+        # This namespace's dedicated adapters. Without namespaces, the pattern would match every tenant's.
+        # Add the account of a source that sets serviceAccountName.
+        - source:
+            namespaces: [db]
+            principals: ["*-cassandra-source"]
         - source:
             principals:
+              - cluster.local/ns/eventing-cassandra/sa/eventing-cassandra-shared-adapter
+              # A Broker's events come from its filter, and its dead letters from its dispatcher.
               - cluster.local/ns/knative-eventing/sa/mt-broker-filter
-      to:
-        - operation:
-            ports: ["8080"]
----
-apiVersion: security.istio.io/v1
-kind: AuthorizationPolicy
-metadata:
-  name: rebuild-cass-operator
-  namespace: db
-spec:
-  selector:
-    matchLabels:
-      app.kubernetes.io/name: rebuild-cass-operator
-  action: ALLOW
-  rules:
-    - from:
-        - source:
-            principals:
-              - cluster.local/ns/knative-eventing/sa/mt-broker-filter
-      to:
-        - operation:
-            ports: ["8080"]
----
-# Dead letters come from the dispatcher or, with OIDC, through the filter.
-apiVersion: security.istio.io/v1
-kind: AuthorizationPolicy
-metadata:
-  name: dead-letters
-  namespace: db
-spec:
-  selector:
-    matchLabels:
-      app.kubernetes.io/name: dead-letters
-  action: ALLOW
-  rules:
-    - from:
-        - source:
-            principals:
               - cluster.local/ns/knative-eventing/sa/imc-dispatcher
-              - cluster.local/ns/knative-eventing/sa/mt-broker-filter
       to:
         - operation:
             ports: ["8080"]
----
-# The display hears from the Broker, and straight from the adapter of source-to-service.yaml.
-apiVersion: security.istio.io/v1
-kind: AuthorizationPolicy
-metadata:
-  name: event-display
-  namespace: db
-spec:
-  selector:
-    matchLabels:
-      app.kubernetes.io/name: event-display
-  action: ALLOW
-  rules:
-    - from:
-        - source:
-            principals:
-              - cluster.local/ns/knative-eventing/sa/mt-broker-filter
-              - cluster.local/ns/db/sa/display-cassandra-source
-      to:
+    # Metrics, for a Prometheus inside or outside the mesh.
+    - to:
         - operation:
-            ports: ["8080"]
+            ports: ["9090"]

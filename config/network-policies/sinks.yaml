@@ -1,16 +1,14 @@
 # For a cluster with no mesh: kubectl apply -f config/network-policies --namespace db
 #
-# The launchers and the display hear only from Knative's Broker and from this namespace's adapters.
+# Guards every pod with the label cassandra.sources.knative.dev/role=sink: the launchers, the notifier and the display.
+# They take events only from Knative's Broker and from adapters.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
-  name: cassandra-event-sinks
+  name: cassandra-sinks
 spec:
   podSelector:
-    matchExpressions:
-      - key: app.kubernetes.io/name
-        operator: In
-        values: [launcher, dead-letters, rebuild-casskop, rebuild-cass-operator, event-display]
+    matchLabels: {cassandra.sources.knative.dev/role: sink}
   policyTypes: [Ingress]
   ingress:
     - from:
@@ -23,9 +21,16 @@ spec:
             matchLabels: {kubernetes.io/metadata.name: knative-eventing}
           podSelector:
             matchLabels: {messaging.knative.dev/channel: in-memory-channel, messaging.knative.dev/role: dispatcher}
-        # Leave this out if every source sends through the Broker.
+        # Leave these two out if every source sends through the Broker.
         - podSelector:
             matchExpressions:
               - {key: cassandra.sources.knative.dev/source, operator: Exists}
+        - namespaceSelector:
+            matchLabels: {kubernetes.io/metadata.name: eventing-cassandra}
+          podSelector:
+            matchLabels: {app.kubernetes.io/name: eventing-cassandra, app.kubernetes.io/component: shared-adapter}
       ports:
         - port: 8080
+    # Metrics.
+    - ports:
+        - port: 9090

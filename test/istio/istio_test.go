@@ -4,6 +4,7 @@ package istio_test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -58,11 +59,16 @@ func (m *manifests) add(document []byte) error {
 	return protojson.Unmarshal(envelope.Spec, spec)
 }
 
-func shipped(t *testing.T) manifests {
+// shipped reads the files in these folders of config/istio.
+func shipped(t *testing.T, folders ...string) manifests {
 	t.Helper()
-	paths, err := filepath.Glob("../../config/istio/*.yaml")
-	if err != nil {
-		t.Fatal(err)
+	var paths []string
+	for _, folder := range folders {
+		found, err := filepath.Glob(filepath.Join("../../config/istio", folder, "*.yaml"))
+		if err != nil || len(found) == 0 {
+			t.Fatalf("%s has the files %q: %v", folder, found, err)
+		}
+		paths = append(paths, found...)
 	}
 	var m manifests
 	for _, path := range paths {
@@ -75,9 +81,6 @@ func shipped(t *testing.T) manifests {
 				t.Fatalf("%s, document %d: %v", path, i+1, err)
 			}
 		}
-	}
-	if len(m.policies) == 0 || len(m.peers) == 0 {
-		t.Fatalf("found %d AuthorizationPolicies and %d PeerAuthentications", len(m.policies), len(m.peers))
 	}
 	return m
 }
@@ -96,38 +99,104 @@ func TestDecodingIsStrict(t *testing.T) {
 	}
 }
 
-// A principal means nothing on a connection without mutual TLS.
-func TestEveryGuardedPodTakesOnlyMutualTLS(t *testing.T) {
-	m := shipped(t)
-	for _, policy := range m.policies {
-		covers := func(peer *istio.PeerAuthentication) bool {
-			return peer.Namespace == policy.Namespace &&
-				peer.Spec.GetMtls().GetMode() == security.PeerAuthentication_MutualTLS_STRICT &&
-				(peer.Spec.GetSelector() == nil || proto.Equal(peer.Spec.GetSelector(), policy.Spec.GetSelector()))
+// needsHTTP reports whether a policy uses more than ztunnel can see: identities, addresses and ports.
+func needsHTTP(policy *security.AuthorizationPolicy) bool {
+	for _, rule := range policy.GetRules() {
+		for _, from := range rule.GetFrom() {
+			source := from.GetSource()
+			if !proto.Equal(source, &security.Source{
+				Principals: source.GetPrincipals(), NotPrincipals: source.GetNotPrincipals(),
+				Namespaces: source.GetNamespaces(), NotNamespaces: source.GetNotNamespaces(),
+				IpBlocks: source.GetIpBlocks(), NotIpBlocks: source.GetNotIpBlocks(),
+			}) {
+				return true
+			}
 		}
-		if policy.Spec.GetSelector() == nil || !slices.ContainsFunc(m.peers, covers) {
-			t.Errorf("%s selects no pods that are strict", policy.Name)
+		for _, to := range rule.GetTo() {
+			operation := to.GetOperation()
+			if !proto.Equal(operation, &security.Operation{Ports: operation.GetPorts(), NotPorts: operation.GetNotPorts()}) {
+				return true
+			}
+		}
+		if len(rule.GetWhen()) > 0 {
+			return true
+		}
+	}
+	return policy.GetAction() != security.AuthorizationPolicy_ALLOW && policy.GetAction() != security.AuthorizationPolicy_DENY
+}
+
+// ztunnel drops the HTTP parts of a DENY and keeps the rest, which then denies far more than was meant.
+func TestOnlyTheFolderForSidecarsNeedsHTTP(t *testing.T) {
+	for _, policy := range shipped(t, ".", "optional").policies {
+		if needsHTTP(&policy.Spec) {
+			t.Errorf("%s needs HTTP", policy.Name)
+		}
+	}
+	for _, policy := range shipped(t, "needs-sidecars").policies {
+		if !needsHTTP(&policy.Spec) {
+			t.Errorf("%s would work without sidecars", policy.Name)
 		}
 	}
 }
 
-// Knative's pods serve every namespace, so a policy on them must leave other Brokers alone.
+// A policy without a selector also holds for Cassandra's pods, where it may close the CQL ports and no other.
+func TestGossipAndOperatorsAreLeftAlone(t *testing.T) {
+	m := shipped(t, ".", "optional", "needs-sidecars")
+	for _, peer := range m.peers {
+		if len(peer.Spec.GetSelector().GetMatchLabels()) == 0 {
+			t.Errorf("%s sets mutual TLS for a whole namespace", peer.Name)
+		}
+	}
+	for _, policy := range m.policies {
+		if len(policy.Spec.GetSelector().GetMatchLabels()) == 0 && !deniesOnly(policy, "9042", "9142", "19042", "19142") {
+			t.Errorf("%s holds for a whole namespace, and does more than deny CQL", policy.Name)
+		}
+	}
+}
+
+// Knative's pods serve every namespace. An ALLOW there would shut out all that it does not name.
 func TestPoliciesOnKnativeAreNarrow(t *testing.T) {
-	for _, policy := range shipped(t).policies {
-		if policy.Namespace != "knative-eventing" {
-			continue
+	for _, policy := range shipped(t, ".", "optional", "needs-sidecars").policies {
+		if policy.Namespace == "knative-eventing" && !deniesOnly(policy, "8080", "8443") {
+			t.Errorf("%s does more than deny on the ports for events", policy.Name)
 		}
-		if policy.Spec.GetAction() != security.AuthorizationPolicy_DENY {
-			t.Errorf("%s shuts out all that it does not name", policy.Name)
-		}
+	}
+	for _, policy := range shipped(t, "needs-sidecars").policies {
 		for _, rule := range policy.Spec.GetRules() {
-			broad := func(to *security.Rule_To) bool {
-				operation := to.GetOperation()
-				return len(operation.GetPorts()) == 0 || len(operation.GetPaths())+len(operation.GetHosts()) == 0
+			for _, to := range rule.GetTo() {
+				if len(to.GetOperation().GetPaths())+len(to.GetOperation().GetHosts()) == 0 {
+					t.Errorf("%s has a rule without a path or host", policy.Name)
+				}
 			}
-			if len(rule.GetTo()) == 0 || slices.ContainsFunc(rule.GetTo(), broad) {
-				t.Errorf("%s has a rule without a port, or without a path or host", policy.Name)
-			}
+		}
+	}
+}
+
+// deniesOnly reports whether the policy is a DENY whose every rule is limited to some of these ports.
+func deniesOnly(policy *istio.AuthorizationPolicy, ports ...string) bool {
+	otherPort := func(port string) bool { return !slices.Contains(ports, port) }
+	broad := func(to *security.Rule_To) bool {
+		return len(to.GetOperation().GetPorts()) == 0 || slices.ContainsFunc(to.GetOperation().GetPorts(), otherPort)
+	}
+	for _, rule := range policy.Spec.GetRules() {
+		if len(rule.GetTo()) == 0 || slices.ContainsFunc(rule.GetTo(), broad) {
+			return false
+		}
+	}
+	return policy.Spec.GetAction() == security.AuthorizationPolicy_DENY
+}
+
+// A principal means nothing on a connection without mutual TLS.
+func TestEveryGuardedPodTakesEventsOnlyOverMutualTLS(t *testing.T) {
+	m := shipped(t, ".", "needs-sidecars")
+	for _, policy := range m.policies {
+		covers := func(peer *istio.PeerAuthentication) bool {
+			mode := cmp.Or(peer.Spec.GetPortLevelMtls()[8080], peer.Spec.GetMtls()).GetMode()
+			return peer.Namespace == policy.Namespace && mode == security.PeerAuthentication_MutualTLS_STRICT &&
+				proto.Equal(peer.Spec.GetSelector(), policy.Spec.GetSelector())
+		}
+		if !slices.ContainsFunc(m.peers, covers) {
+			t.Errorf("%s selects no pods that are strict", policy.Name)
 		}
 	}
 }

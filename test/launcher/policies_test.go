@@ -12,24 +12,21 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"knative.dev/eventing-cassandra/pkg/adapter/settings"
 	"knative.dev/eventing-cassandra/pkg/apis/sources/v1alpha1"
 	"knative.dev/eventing-cassandra/pkg/reconciler/source/resources"
 	"knative.dev/eventing-cassandra/test/testkit"
 )
 
-// The policies are for the namespace db. Their parts about Knative's own pods are checked in test/knative.
-const principalPrefix = "cluster.local/ns/db/sa/"
-
-// authorizationPolicy is what these tests need of Istio's; test/istio uses the real type.
-type authorizationPolicy struct {
+// istioPolicy is what these tests need of Istio's types. test/istio checks the rules, and test/mesh runs them.
+type istioPolicy struct {
 	Metadata metav1.ObjectMeta `json:"metadata"`
 	Spec     struct {
 		Selector metav1.LabelSelector `json:"selector"`
 		Rules    []struct {
 			From []struct {
 				Source struct {
-					Principals    []string `json:"principals"`
-					NotPrincipals []string `json:"notPrincipals"`
+					Principals []string `json:"principals"`
 				} `json:"source"`
 			} `json:"from"`
 			To []struct {
@@ -65,75 +62,87 @@ func selects(t *testing.T, selector *metav1.LabelSelector, pod corev1.PodTemplat
 	return parsed.Matches(labels.Set(pod.Labels))
 }
 
+func portNamed(t *testing.T, pod corev1.PodTemplateSpec, name string) int32 {
+	t.Helper()
+	for _, port := range pod.Spec.Containers[0].Ports {
+		if port.Name == name {
+			return port.ContainerPort
+		}
+	}
+	t.Fatalf("%v has no port %s", pod.Labels, name)
+	return 0
+}
+
 func TestIstioPoliciesFitWhatIsShipped(t *testing.T) {
 	t.Parallel()
 	objects, err := testkit.ReadObjects("config/istio/*.yaml")
 	testkit.Check(t, err)
-	policies := ofKind[authorizationPolicy](t, objects, "AuthorizationPolicy")
-	sinks, adapters := shippedPods(t)
-	adapter := func(source string) string { return principalPrefix + adapters[source].Spec.ServiceAccountName }
-
-	want := map[string][]string{
-		"db-default-ingress": {adapter("topology")},
-		"cql":                {adapter("topology"), principalPrefix + "default"},
-		"event-display":      {adapter("display")},
-	}
-	for _, policy := range policies {
-		source := policy.Spec.Rules[0].From[0].Source
-		local := slices.DeleteFunc(slices.Concat(source.Principals, source.NotPrincipals), func(principal string) bool {
-			return strings.HasPrefix(principal, "cluster.local/ns/knative-eventing/")
+	selecting := func(kind string, pod corev1.PodTemplateSpec) istioPolicy {
+		t.Helper()
+		policies := slices.DeleteFunc(ofKind[istioPolicy](t, objects, kind), func(policy istioPolicy) bool {
+			return policy.Metadata.Namespace != "db" || !selects(t, &policy.Spec.Selector, pod)
 		})
-		if !slices.Equal(local, want[policy.Metadata.Name]) {
-			t.Errorf("%s names %q, want %q", policy.Metadata.Name, local, want[policy.Metadata.Name])
+		if len(policies) != 1 {
+			t.Fatalf("%v has %d of %s, want one", pod.Labels, len(policies), kind)
 		}
-		delete(want, policy.Metadata.Name)
-	}
-	if len(want) > 0 {
-		t.Errorf("these policies are missing: %v", want)
+		return policies[0]
 	}
 
-	for _, pod := range sinks {
-		port := strconv.Itoa(int(pod.Spec.Containers[0].Ports[0].ContainerPort))
-		if !slices.ContainsFunc(policies, func(policy authorizationPolicy) bool {
-			return policy.Metadata.Namespace == "db" && selects(t, &policy.Spec.Selector, pod) &&
-				slices.Contains(policy.Spec.Rules[0].To[0].Operation.Ports, port)
-		}) {
-			t.Errorf("no policy covers port %s of %v", port, pod.Labels)
+	sinks, adapters := shippedPods(t)
+	for _, sink := range sinks {
+		selecting("PeerAuthentication", sink)
+		rule := selecting("AuthorizationPolicy", sink).Spec.Rules[0]
+		if port := strconv.Itoa(int(portNamed(t, sink, "http"))); !slices.Equal(rule.To[0].Operation.Ports, []string{port}) {
+			t.Errorf("the rule for %v is not about its port %s", sink.Labels, port)
+		}
+		suffix := strings.TrimPrefix(rule.From[0].Source.Principals[0], "*")
+		for _, adapter := range adapters {
+			selecting("PeerAuthentication", adapter)
+			if account := adapter.Spec.ServiceAccountName; !strings.HasSuffix(account, suffix) {
+				t.Errorf("%v does not admit %s", sink.Labels, account)
+			}
 		}
 	}
 }
 
 func TestNetworkPoliciesFitWhatIsShipped(t *testing.T) {
 	t.Parallel()
-	objects := builtIn(t, "config/network-policies/*.yaml")
-	testkit.Check(t, server.Apply(t.Context(), server.Namespace(t), objects...))
-	policies := ofKind[networkingv1.NetworkPolicy](t, objects, "NetworkPolicy")
-	// ingress finds the one rule that lets traffic in to a pod, which must open just the port named.
-	ingress := func(pod corev1.PodTemplateSpec, portName string) networkingv1.NetworkPolicyIngressRule {
-		t.Helper()
-		var rules []networkingv1.NetworkPolicyIngressRule
+	objects := slices.Concat(builtIn(t, "config/network-policies/*.yaml"), builtIn(t, "config/network-policies/*/*.yaml"))
+	namespace := server.Namespace(t)
+	for _, object := range objects {
+		testkit.Check(t, server.Apply(t.Context(), namespace, testkit.InNamespace(namespace, object)))
+	}
+	policies := ofKind[networkingv1.NetworkPolicy](t, builtIn(t, "config/network-policies/*.yaml"), "NetworkPolicy")
+	// admits reports whether a pod may connect to a port of another in its namespace.
+	admits := func(to corev1.PodTemplateSpec, port int32, from corev1.PodTemplateSpec) bool {
+		isPort := func(p networkingv1.NetworkPolicyPort) bool { return p.Port.IntVal == port }
+		isPeer := func(p networkingv1.NetworkPolicyPeer) bool {
+			return p.NamespaceSelector == nil && selects(t, p.PodSelector, from)
+		}
+		guarded := false
 		for _, policy := range policies {
-			if selects(t, &policy.Spec.PodSelector, pod) {
-				rules = append(rules, policy.Spec.Ingress...)
+			if !selects(t, &policy.Spec.PodSelector, to) {
+				continue
+			}
+			guarded = true
+			for _, rule := range policy.Spec.Ingress {
+				if slices.ContainsFunc(rule.Ports, isPort) && (len(rule.From) == 0 || slices.ContainsFunc(rule.From, isPeer)) {
+					return true
+				}
 			}
 		}
-		if len(rules) != 1 || len(rules[0].Ports) != 1 || !slices.Contains(pod.Spec.Containers[0].Ports,
-			corev1.ContainerPort{Name: portName, ContainerPort: rules[0].Ports[0].Port.IntVal}) {
-			t.Fatalf("%v has the rules %+v, want one for its port %s", pod.Labels, rules, portName)
-		}
-		return rules[0]
-	}
-	admits := func(rule networkingv1.NetworkPolicyIngressRule, neighbour corev1.PodTemplateSpec) bool {
-		return slices.ContainsFunc(rule.From, func(peer networkingv1.NetworkPolicyPeer) bool {
-			return peer.NamespaceSelector == nil && selects(t, peer.PodSelector, neighbour)
-		})
+		return !guarded
 	}
 
 	sinks, adapters := shippedPods(t)
-	ingress(adapters["stress"], "http-metrics")
-	for _, pod := range sinks {
-		if rule := ingress(pod, "http"); !admits(rule, adapters["stress"]) || admits(rule, pod) {
-			t.Errorf("in its own namespace, %v must admit adapters and no other pod", pod.Labels)
+	adapter, stranger := adapters["stress"], corev1.PodTemplateSpec{}
+	metrics := portNamed(t, adapter, "http-metrics")
+	if !admits(adapter, metrics, stranger) || admits(adapter, settings.ProbePort, stranger) {
+		t.Error("an adapter must serve its metrics and nothing else")
+	}
+	for _, sink := range sinks {
+		if port := portNamed(t, sink, "http"); !admits(sink, port, adapter) || admits(sink, port, stranger) || !admits(sink, metrics, stranger) {
+			t.Errorf("in its own namespace, %v must take events from adapters only, and serve metrics to all", sink.Labels)
 		}
 	}
 }

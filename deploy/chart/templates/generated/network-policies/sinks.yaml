@@ -6,7 +6,7 @@ apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
   labels: {{ merge (dict) (include "eventing-cassandra.labels" $ | fromYaml) | toJson }}
-  name: eventing-cassandra-cassandra-event-sinks
+  name: eventing-cassandra-cassandra-sinks
   namespace: {{ quote $namespace }}
 spec:
   ingress:
@@ -28,18 +28,20 @@ spec:
         matchExpressions:
         - key: cassandra.sources.knative.dev/source
           operator: Exists
+    - namespaceSelector:
+        matchLabels:
+          kubernetes.io/metadata.name: {{ quote $.Release.Namespace }}
+      podSelector:
+        matchLabels:
+          app.kubernetes.io/component: shared-adapter
+          app.kubernetes.io/name: eventing-cassandra
     ports:
     - port: 8080
+  - ports:
+    - port: 9090
   podSelector:
-    matchExpressions:
-    - key: app.kubernetes.io/name
-      operator: In
-      values:
-      - launcher
-      - dead-letters
-      - rebuild-casskop
-      - rebuild-cass-operator
-      - event-display
+    matchLabels:
+      cassandra.sources.knative.dev/role: sink
   policyTypes:
   - Ingress
 {{- end }}

@@ -1,4 +1,7 @@
-# Only the adapter of the source topology may send to the Broker db/default.
+# NEVER APPLY THIS IN AMBIENT MODE. These rules match HTTP paths and hosts, so Knative's pods need sidecars.
+# ztunnel drops what it cannot match and keeps the DENY, which cuts off every Broker in the cluster.
+#
+# Only the adapter of the source topology, dedicated or shared, may send to the Broker db/default.
 #
 # An event passes three shared pods: ingress, dispatcher, filter. Each gets a DENY for this
 # Broker's addresses alone, since an ALLOW would shut out every other Broker's senders.
@@ -18,6 +21,7 @@ spec:
         - source:
             notPrincipals:
               - cluster.local/ns/db/sa/topology-cassandra-source
+              - cluster.local/ns/eventing-cassandra/sa/eventing-cassandra-shared-adapter
       to:
         - operation:
             ports: ["8080"]

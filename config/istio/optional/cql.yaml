@@ -1,0 +1,19 @@
+# Only pods of the listed namespaces, in the mesh, may speak CQL in db, under any operator.
+# FIRST ADD THE NAMESPACES OF YOUR APPLICATIONS, and of tools such as Scylla Manager.
+#
+# It denies the CQL ports and nothing else, so gossip, management and metrics stay as they are.
+apiVersion: security.istio.io/v1
+kind: AuthorizationPolicy
+metadata:
+  name: cql
+  namespace: db
+spec:
+  action: DENY
+  rules:
+    - from:
+        - source:
+            notNamespaces: [db]
+      to:
+        - operation:
+            # The last two are Scylla's ports for shard-aware drivers.
+            ports: ["9042", "9142", "19042", "19142"]

@@ -1,0 +1,23 @@
+# Only pods of this namespace, adapters and stress runs included, may speak CQL to CassKop's pods.
+# FIRST ADD THE NAMESPACES OF YOUR APPLICATIONS.
+#
+# For cass-operator or Scylla, select the label app.kubernetes.io/managed-by with cass-operator or scylla-operator.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: cassandra
+spec:
+  podSelector:
+    matchLabels: {app: cassandracluster}
+  policyTypes: [Ingress]
+  ingress:
+    - from:
+        - podSelector: {}
+    # Every other port stays open to all, for gossip between datacenters, the operator and monitoring.
+    # Leave this out if policies of your own admit those.
+    - ports:
+        - {port: 1, endPort: 9041}
+        - {port: 9043, endPort: 9141}
+        - {port: 9143, endPort: 19041}
+        - {port: 19043, endPort: 19141}
+        - {port: 19143, endPort: 65535}
