@@ -5,51 +5,57 @@ package knative_test
 import (
 	"context"
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/cloudevents/sdk-go/v2/event"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"knative.dev/eventing-cassandra/pkg/apis/sources/v1alpha1"
 	"knative.dev/eventing-cassandra/pkg/events"
 	"knative.dev/eventing-cassandra/test/testkit"
+	"knative.dev/eventing-cassandra/test/testkit/live"
+	"knative.dev/eventing-cassandra/test/testkit/scene"
 )
 
-func TestAnEventPolicyAdmitsOneSource(t *testing.T) {
+func TestEventPoliciesChooseTheSenders(t *testing.T) {
 	enableOIDC(t)
-	s := newScene(t)
-	s.awaitField("brokers", ".status.address.audience", "eventing.knative.dev/broker/"+s.namespace+"/default")
-	s.startSource()
-	s.kubectl("apply --filename config/samples/event-policy.yaml")
-	s.awaitField("brokers", ".status.policies[*].name", "only-topology")
+	s := newScene(t, "jobsink-stress")
+	s.AwaitField("brokers", ".status.address.audience", "eventing.knative.dev/broker/"+s.Name+"/default")
+	s.StartSource()
+	s.Kubectl("apply --filename config/samples/event-policy.yaml")
+	s.AwaitField("brokers", ".status.policies[*].name", "only-topology")
+	jobSinkPolicy, err := testkit.ReadObjects("config/istio/needs-oidc/jobsink.yaml")
+	testkit.Check(t, err)
+	jobSinkPolicy[0].SetNamespace(s.Name)
+	testkit.Check(t, s.Apply(t.Context(), s.Name, jobSinkPolicy...))
+	s.AwaitField("jobsinks", ".status.policies[*].name", "easy-stress")
 
-	// Without the policy, Knative would admit this one too, for being in the Broker's namespace.
-	s.ApplyYAML(t, s.namespace, `
+	// Without the policies, Knative would admit these too, for being in the same namespace.
+	s.ApplyYAML(t, s.Name, `
 apiVersion: sources.knative.dev/v1alpha1
 kind: CassandraTopologySource
 metadata: {name: intruder}
 spec:
   sink:
-    ref: {apiVersion: eventing.knative.dev/v1, kind: Broker, name: default}`)
-	s.WaitForSource(t, s.namespace, "intruder")
-	s.bringUp(testkit.NewCassKop(s.namespace, "demo"))
+    ref: {apiVersion: eventing.knative.dev/v1, kind: Broker, name: default}
+---
+apiVersion: sources.knative.dev/v1alpha1
+kind: CassandraTopologySource
+metadata: {name: job-intruder}
+spec:
+  sink:
+    ref: {apiVersion: sinks.knative.dev/v1alpha1, kind: JobSink, name: easy-stress}`)
+	s.WaitForSource(t, s.Name, "intruder")
+	s.WaitForSource(t, s.Name, "job-intruder")
+	s.BringUp(testkit.NewCassKop(s.Name, "demo"))
 
-	s.awaitDisplayed("demo", events.ClusterReady)
-	testkit.Eventually(t, "the other source to report its refusal", func() error {
-		source, err := s.Sources.CassandraTopologySources(s.namespace).Get(t.Context(), "intruder", metav1.GetOptions{})
-		if err != nil {
-			return err
-		}
-		if delivering := source.Status.GetCondition(v1alpha1.ConditionDelivering); !delivering.IsFalse() || !strings.Contains(delivering.Message, "403") {
-			return fmt.Errorf("its condition is %+v", delivering)
-		}
-		return nil
-	})
-	s.awaitStress("demo")
-	admitted := events.SourceURI(s.namespace, "topology")
-	if others := s.displayed().Where(func(e event.Event) bool { return e.Source() != admitted }); len(others) > 0 {
+	s.AwaitDisplayed("demo", events.ClusterReady)
+	s.AwaitNotDelivering("intruder", "403")
+	s.AwaitNotDelivering("job-intruder", "403")
+	s.AwaitStress("demo")
+	s.AwaitField(stressJobs, ".metadata.namespace", s.Name)
+	admitted := events.SourceURI(s.Name, "topology")
+	if others := s.Displayed().Where(func(e event.Event) bool { return e.Source() != admitted }); len(others) > 0 {
 		t.Errorf("the Broker let through %q", others.Summary())
 	}
 }
@@ -58,7 +64,8 @@ spec:
 func enableOIDC(t *testing.T) {
 	t.Helper()
 	const name, feature = "config-features", "authentication-oidc"
-	configMaps := connectOrSkip(t).Client.CoreV1().ConfigMaps(knativeNamespace)
+	scene.NeedBroker(t)
+	configMaps := live.Connect(t).Client.CoreV1().ConfigMaps(scene.KnativeNamespace)
 	before, err := configMaps.Get(t.Context(), name, metav1.GetOptions{})
 	testkit.Check(t, err)
 	set := func(jsonValue string) {

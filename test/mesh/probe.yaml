@@ -1,0 +1,20 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: $NAME
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: $NAME
+spec:
+  serviceAccountName: $NAME
+  terminationGracePeriodSeconds: 1
+  containers:
+    - name: probe
+      image: $IMAGE
+      securityContext:
+        allowPrivilegeEscalation: false
+        runAsNonRoot: true
+        capabilities: {drop: [ALL]}
+        seccompProfile: {type: RuntimeDefault}
