@@ -9,7 +9,7 @@ GO_TEST := go test -count=1 -vet=off -parallel 6
 ON_CLUSTER := hack/with-install.sh $(GO_TEST) -v -tags e2e -p 1 -timeout 30m
 SEED ?= 1
 
-.PHONY: help demo test e2e test-release test-cassandra bench fault generate verify lint release release-cli
+.PHONY: help demo test e2e test-release test-cassandra bench fault generate verify compat lint release release-cli
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-15s %s\n", $$1, $$2}' Makefile
@@ -21,8 +21,9 @@ demo: ## Play a cluster's life to the real controller, adapter and launcher
 
 test: ## Run the unit tests, and those on a local API server
 	@hack/kube-assets.sh >/dev/null
-	$(GO_TEST) -timeout 20m ./...
+	hack/with-tools.sh $(GO_TEST) -timeout 20m ./...
 	cd test/istio && $(GO_TEST) ./...
+	cd hack/compat && $(GO_TEST) ./...
 
 e2e: ## Install on the throwaway cluster in KUBECONFIG, and test there
 	$(ON_CLUSTER) ./test/e2e/... ./test/knative/...
@@ -39,13 +40,17 @@ bench: ## Install on that cluster, and run the benchmark there (BENCH_FLAGS)
 fault: ## Run the long fault suite (SEED)
 	$(GO_TEST) -v -timeout 40m ./test/fault -run 'TestFaults$$|TestMutant' -long -seed=$(SEED)
 
-generate: ## Regenerate clients, CRDs, the event reference and the licence table
+generate: ## Regenerate clients, CRDs, the event reference, the licence table and deploy/
 	hack/update-codegen.sh
 	go run ./hack/eventdocs
 	go -C hack/licenses run . $(CURDIR) >third_party/LICENSES.md
+	go run ./hack/deploygen
 
 verify: ## Check that generated files are current
 	hack/verify.sh
+
+compat: ## Check that the released Go API, flags, variables, events and CRDs are kept (CHECKS)
+	go -C hack/compat run . "$$(hack/released.sh)" $(CURDIR) $(CHECKS)
 
 lint: ## Run go vet and golangci-lint on every module
 	hack/lint.sh

@@ -3,8 +3,12 @@
 
 KUBERNETES_VERSION=1.34.3
 GOLANGCI_LINT_VERSION=2.12.2
+HELM_VERSION=4.2.0
 KO_VERSION=0.18.1
 SETUP_ENVTEST_VERSION=v0.25.3
+
+# What this commit published must keep working.
+RELEASED_COMMIT=4ea895dc86ae3afd48fae038c1b723fe8768104d
 
 BUILD_TAGS=e2e,cassandra,bench
 
@@ -54,6 +58,8 @@ ensure_ko() {
 }
 
 ensure_kubectl() { ensure kubectl "kubernetes-client=$KUBERNETES_VERSION"; }
+
+ensure_helm() { ensure helm "kubernetes-helm=$HELM_VERSION" "helm.sh/helm/v4/cmd/helm@v$HELM_VERSION"; }
 
 # Findings differ between releases, so one that is on PATH will not do.
 ensure_linter() {

@@ -7,6 +7,7 @@ source "$(dirname "$0")/lib.sh"
 # The cluster's network has no way out, so all downloads come first.
 ensure_one_node
 ensure_ko
+ensure_helm
 go -C "$ROOT" mod download
 go -C "$ROOT/hack/licenses" mod download
 
