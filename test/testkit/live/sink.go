@@ -11,6 +11,8 @@ import (
 	"knative.dev/eventing-cassandra/test/testkit"
 )
 
+const recorder = "./test/testkit/live/recorder"
+
 //go:embed sink.yaml
 var sinkManifest string
 
@@ -27,7 +29,7 @@ type Sink struct {
 // NewSink starts a sink and waits until it answers.
 func (c *Cluster) NewSink(tb testing.TB, namespace, name string) *Sink {
 	tb.Helper()
-	image := Image(tb, "./test/testkit/live/recorder")
+	image := Image(tb, recorder)
 	c.ApplyYAML(tb, namespace, strings.NewReplacer("$NAME", name, "$IMAGE", image).Replace(sinkManifest))
 	s := &Sink{Namespace: namespace, Name: name, URL: fmt.Sprintf("http://%s.%s.svc.cluster.local", name, namespace), cluster: c}
 	testkit.Eventually(tb, "the sink "+name, func() error {
@@ -58,8 +60,19 @@ func (s *Sink) WaitFor(tb testing.TB, eventType string, count int) testkit.Event
 	return received.Distinct().OfType(eventType)
 }
 
+// SetRefusing makes the sink answer every event with 503, or accept them again.
+func (s *Sink) SetRefusing(tb testing.TB, refusing bool) {
+	tb.Helper()
+	_, err := s.get(tb.Context(), fmt.Sprint("/refusing/", refusing))
+	testkit.Check(tb, err)
+}
+
+func (s *Sink) get(ctx context.Context, path string) ([]byte, error) {
+	return s.cluster.Client.CoreV1().Services(s.Namespace).ProxyGet("http", s.Name, "http", path, nil).DoRaw(ctx)
+}
+
 func (s *Sink) read(ctx context.Context) (testkit.Events, error) {
-	body, err := s.cluster.Client.CoreV1().Services(s.Namespace).ProxyGet("http", s.Name, "http", "/events", nil).DoRaw(ctx)
+	body, err := s.get(ctx, "/events")
 	if err != nil {
 		return nil, err
 	}
