@@ -221,6 +221,9 @@ func TestBadInputIsNamedAndEarlierResourcesAreKept(t *testing.T) {
 	const at = "in: document 2 (line 8): "
 	for name, c := range map[string]struct{ text, want string }{
 		"broken YAML":         {"kind: K\nspec:\n\tsize: 1\n", "in: document 2 (line 10): invalid YAML: found character that cannot start"},
+		"tabs":                {"kind: K\nspec:\n\tsize: 1\n", "indent with spaces, not tabs"},
+		"Markdown fence":      {"```yaml\n" + yamlB + "```\n", "remove the Markdown fence"},
+		"no-break space":      {"apiVersion:\u00A0v1\nkind: K\n", "replace the no-break space"},
 		"outdented YAML":      {"  kind: K\n  apiVersion: v1\nspec: {}\n", "invalid YAML: did not find expected <document start>"},
 		"broken JSON":         {"{\"kind\": \"K\",\n\"a\": 1 \"b\": 2}", "in: document 2 (line 9): invalid JSON: invalid character"},
 		"truncated JSON":      {jsonA[:30], at + "invalid JSON: unexpected end"},

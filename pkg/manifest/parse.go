@@ -116,5 +116,24 @@ func explain(text []byte, yamlError error) error {
 	if strings.HasPrefix(cause, "exceeded max depth") {
 		return errTooDeep
 	}
-	return &syntaxError{line, "invalid YAML: " + cause}
+	return &syntaxError{line, "invalid YAML: " + cause + hint(text, line)}
+}
+
+// hint names what copying from a page or an editor may have left near a faulty line. The parser may notice it a line late.
+func hint(text []byte, faulty int) string {
+	number := 0
+	for line := range bytes.Lines(text) {
+		switch number++; {
+		case number < faulty-1:
+		case number > faulty+1:
+			return ""
+		case bytes.HasPrefix(line, []byte("```")):
+			return "; remove the Markdown fence, ```"
+		case bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")):
+			return "; indent with spaces, not tabs"
+		case bytes.ContainsRune(line, '\u00A0'):
+			return "; replace the no-break space, U+00A0, with a space"
+		}
+	}
+	return ""
 }
