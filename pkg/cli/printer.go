@@ -111,6 +111,8 @@ func (p *printer) row(e event.Event) (string, error) {
 func detail(eventType string, data events.Data) string {
 	var parts []string
 	switch {
+	case data.Summary != "":
+		return data.Summary
 	case data.From != nil && data.To != nil:
 		parts = append(parts, fmt.Sprintf("from %d to %s", *data.From, count(*data.To, "node")))
 	case data.Operation != nil:

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cloudevents/sdk-go/v2/event"
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"knative.dev/eventing-cassandra/pkg/adapter"
 	"knative.dev/eventing-cassandra/pkg/adapter/settings"
@@ -95,6 +96,7 @@ func (w *watchCommand) run(cmd *cobra.Command, names []string) error {
 	config := adapter.Config{
 		Settings: &settings.Settings{Name: source.name, Overrides: rules.Overrides, Source: settings.Source{
 			UID: rules.SourceUID, EventTypes: rules.Types, Replay: rules.Replay, LabelExtensions: rules.LabelExtensions,
+			DegradedAfter: metav1.Duration{Duration: rules.DegradedAfter}, StalledAfter: metav1.Duration{Duration: rules.StalledAfter},
 		}},
 		Warn: func(_, message string) { w.notes.warnf("%s", message) },
 	}
