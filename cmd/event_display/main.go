@@ -4,7 +4,6 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"log"
 	"net/http"
 	"os"
@@ -12,33 +11,26 @@ import (
 	"syscall"
 	"time"
 
-	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
+	"knative.dev/eventing-cassandra/internal/receiver"
 )
-
-const maxEventBytes = 1 << 20
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	routes := http.NewServeMux()
-	routes.HandleFunc("GET /health", func(http.ResponseWriter, *http.Request) {})
-	routes.Handle("POST /", http.MaxBytesHandler(display(log.New(os.Stdout, "", 0)), maxEventBytes))
-	server := &http.Server{Addr: ":8080", Handler: routes, ReadTimeout: 30 * time.Second}
-	// Senders retry what is cut off.
-	context.AfterFunc(ctx, func() { _ = server.Close() })
-	err := server.ListenAndServe()
+	routes.Handle("POST /", display(log.New(os.Stdout, "", 0)))
+	err := receiver.Serve(ctx, ":8080", routes, 5*time.Second)
 	stop()
-	if !errors.Is(err, http.ErrServerClosed) {
+	if err != nil {
 		log.Fatal(err)
 	}
 }
 
 func display(out *log.Logger) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		line, err := oneLine(r)
+		line, err := oneLine(w, r)
 		if err != nil {
-			// The cause may quote the request, and a Broker cannot pass on a long answer.
 			log.Print(err)
-			http.Error(w, "not a valid CloudEvent of at most 1 MiB", http.StatusBadRequest)
+			receiver.Refuse(w, err)
 			return
 		}
 		out.Print(line)
@@ -46,14 +38,14 @@ func display(out *log.Logger) http.HandlerFunc {
 	}
 }
 
-func oneLine(r *http.Request) (string, error) {
-	event, err := cehttp.NewEventFromHTTPRequest(r)
+func oneLine(w http.ResponseWriter, r *http.Request) (string, error) {
+	event, err := receiver.ReadEvent(w, r)
 	if err != nil {
 		return "", err
 	}
-	if err := event.Validate(); err != nil {
-		return "", err
-	}
 	line, err := json.Marshal(event)
-	return string(line), err
+	if err != nil {
+		return "", receiver.BadEvent("the event's data is not JSON: %v", err)
+	}
+	return string(line), nil
 }

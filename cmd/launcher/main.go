@@ -6,17 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
-	"net/http"
 	"os"
 	"os/signal"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"knative.dev/eventing-cassandra/internal/receiver"
 	"knative.dev/eventing-cassandra/pkg/launcher"
 	"knative.dev/eventing-cassandra/pkg/operators/all"
 )
@@ -70,30 +68,7 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	return serve(*address, sink)
-}
-
-func serve(address string, sink http.Handler) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
-	if err != nil {
-		return err
-	}
-	routes := http.NewServeMux()
-	routes.HandleFunc("GET /health", func(http.ResponseWriter, *http.Request) {})
-	routes.Handle("/", sink)
-	server := &http.Server{Handler: routes, ReadTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: 64 << 10}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	slog.Info("Listening", "address", listener.Addr().String())
-
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-		grace, cancel := context.WithTimeout(context.Background(), launcher.LaunchTimeout)
-		defer cancel()
-		return server.Shutdown(grace)
-	}
+	return receiver.Serve(ctx, *address, sink, launcher.LaunchTimeout)
 }

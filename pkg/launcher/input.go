@@ -11,6 +11,7 @@ import (
 	"github.com/cloudevents/sdk-go/v2/event"
 	"github.com/cloudevents/sdk-go/v2/types"
 
+	"knative.dev/eventing-cassandra/internal/receiver"
 	"knative.dev/eventing-cassandra/pkg/events"
 )
 
@@ -91,13 +92,13 @@ func (in *input) cluster() (events.Cluster, error) {
 		err = json.Unmarshal(in.event.Data(), &data)
 	}
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return data.Cluster, badEvent("the event has an unexpected %s at data.%s", mistyped.Value, mistyped.Field)
+		return data.Cluster, receiver.BadEvent("the event has an unexpected %s at data.%s", mistyped.Value, mistyped.Field)
 	}
 	if err != nil {
-		return data.Cluster, badEvent("%v", err)
+		return data.Cluster, receiver.BadEvent("%v", err)
 	}
 	if data.Cluster.Namespace == "" {
-		return data.Cluster, badEvent("the event lacks data.cluster.namespace")
+		return data.Cluster, receiver.BadEvent("the event lacks data.cluster.namespace")
 	}
 	return data.Cluster, nil
 }

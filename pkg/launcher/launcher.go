@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 
+	"knative.dev/eventing-cassandra/internal/receiver"
 	"knative.dev/eventing-cassandra/pkg/events"
 	"knative.dev/eventing-cassandra/pkg/operators"
 )
@@ -121,7 +122,7 @@ func (l *Launcher) build(ctx context.Context, in *input) (*unstructured.Unstruct
 	}
 	// This also guards ownership: Kubernetes takes an owner in another namespace for a deleted one.
 	if object.GetNamespace() != cluster.Namespace {
-		return nil, badEvent("the cluster's namespace %q is neither the launcher's own nor in its --cluster-namespaces", cluster.Namespace)
+		return nil, receiver.BadEvent("the cluster's namespace %q is neither the launcher's own nor in its --cluster-namespaces", cluster.Namespace)
 	}
 	if l.options.OwnedByCluster {
 		owners, err := l.owners(ctx, cluster)

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/dynamic"
 
+	"knative.dev/eventing-cassandra/internal/receiver"
 	"knative.dev/eventing-cassandra/pkg/events"
 	"knative.dev/eventing-cassandra/pkg/operators"
 	"knative.dev/eventing-cassandra/pkg/topology"
@@ -26,11 +27,11 @@ func (l *Launcher) owners(ctx context.Context, cluster events.Cluster) ([]metav1
 	index := slices.IndexFunc(l.options.Operators, func(o operators.Operator) bool { return o.Name() == cluster.Operator })
 	switch {
 	case index < 0:
-		return nil, badEvent("data.cluster.operator %q is not an operator that the launcher knows", cluster.Operator)
+		return nil, receiver.BadEvent("data.cluster.operator %q is not an operator that the launcher knows", cluster.Operator)
 	case cluster.UID == "":
-		return nil, badEvent("the event lacks data.cluster.uid")
+		return nil, receiver.BadEvent("the event lacks data.cluster.uid")
 	case cluster.Name == "":
-		return nil, badEvent("the event lacks data.cluster.name")
+		return nil, receiver.BadEvent("the event lacks data.cluster.name")
 	}
 	kind, resource, err := l.servedKind(ctx, l.options.Operators[index].Kinds()[0])
 	if err != nil {
@@ -50,7 +51,7 @@ func (l *Launcher) owners(ctx context.Context, cluster events.Cluster) ([]metav1
 		}
 		name = datacenter.ResourceName
 		if len(validation.IsDNS1123Subdomain(name)) > 0 {
-			return nil, badEvent("the resourceName %q is not the name of a resource", name)
+			return nil, receiver.BadEvent("the resourceName %q is not the name of a resource", name)
 		}
 		live, err := resource.Namespace(cluster.Namespace).Get(ctx, name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {

@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"knative.dev/eventing-cassandra/internal/receiver"
 	"knative.dev/eventing-cassandra/pkg/events"
 )
 
@@ -103,7 +104,7 @@ func (t *text) render(in *input) (any, error) {
 		}
 		value, err := part.reference.resolve(in, t.keepsType)
 		if err != nil {
-			return nil, badEvent("%v (for %s, line %d of the template)", err, t.field, t.line)
+			return nil, receiver.BadEvent("%v (for %s, line %d of the template)", err, t.field, t.line)
 		}
 		if t.keepsType {
 			return value, nil

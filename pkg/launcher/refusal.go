@@ -9,6 +9,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"knative.dev/eventing-cassandra/internal/receiver"
 )
 
 var (
@@ -16,38 +18,18 @@ var (
 	listIndex     = regexp.MustCompile(`\[\d+\]`)
 )
 
-// refusal is an error with its own HTTP status. Any other error is answered with 503.
-type refusal struct {
-	status int
-	cause  string
-}
-
-func (r *refusal) Error() string { return r.cause }
-
-// badEvent is for an event that no retry can mend.
-func badEvent(format string, args ...any) error {
-	return &refusal{http.StatusBadRequest, fmt.Sprintf(format, args...)}
-}
-
-func statusOf(err error) int {
-	if refused, ok := errors.AsType[*refusal](err); ok {
-		return refused.status
-	}
-	return http.StatusServiceUnavailable
-}
-
 // blame decides whose fault a failed create is. Only the event's own fault is
 // final: the sender keeps any other event while someone mends the template or the rights.
 func (l *Launcher) blame(err error) error {
 	switch {
 	case apierrors.IsRequestEntityTooLargeError(err):
-		return &refusal{http.StatusRequestEntityTooLarge, "the event makes the object too large: " + err.Error()}
+		return &receiver.Refusal{Status: http.StatusRequestEntityTooLarge, Cause: "the event makes the object too large: " + err.Error()}
 	case !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err):
 		return fmt.Errorf("creating the %s: %w", l.options.Template.kind.Kind, err)
 	case l.causedByEvent(err):
-		return badEvent("the event makes an invalid object: %v", err)
+		return receiver.BadEvent("the event makes an invalid object: %v", err)
 	default:
-		return &refusal{http.StatusInternalServerError, "the template makes an invalid object: " + err.Error()}
+		return &receiver.Refusal{Status: http.StatusInternalServerError, Cause: "the template makes an invalid object: " + err.Error()}
 	}
 }
 

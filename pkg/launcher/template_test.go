@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/client-go/rest"
 
+	"knative.dev/eventing-cassandra/internal/receiver"
 	"knative.dev/eventing-cassandra/pkg/events"
 )
 
@@ -113,7 +114,7 @@ func TestEventsThatCannotFillTheTemplate(t *testing.T) {
 		{`${data.a}`, `{"a": 1} {"a": 2}`, "not JSON"},
 	} {
 		_, err := mustParse(t, head+"value: "+tc.value).root.object(newInput(testEvent(tc.data)))
-		if statusOf(err) != http.StatusBadRequest || !strings.Contains(err.Error(), tc.want) {
+		if receiver.StatusOf(err) != http.StatusBadRequest || !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("%s with %s: got %v, want a 400 with %q", tc.value, tc.data, err, tc.want)
 		}
 	}
