@@ -107,7 +107,12 @@ func (t *objectTemplate) applyPodValues(deployment map[string]any, values string
 	t.merge(metadata, "annotations", annotations...)
 
 	pod["imagePullSecrets"] = t.action("toJson $.Values.imagePullSecrets")
-	for _, field := range []string{"priorityClassName", "nodeSelector", "tolerations", "affinity", "topologySpreadConstraints"} {
+	if shipped, found := pod["tolerations"]; found {
+		pod["tolerations"] = t.action("concat %s %s.tolerations | toJson", literal(shipped), values)
+	} else {
+		t.replace(pod, "tolerations", values+".tolerations")
+	}
+	for _, field := range []string{"priorityClassName", "nodeSelector", "affinity", "topologySpreadConstraints"} {
 		t.replace(pod, field, values+"."+field)
 	}
 	container := pod["containers"].([]any)[0].(map[string]any)

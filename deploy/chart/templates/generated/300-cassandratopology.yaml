@@ -15,6 +15,8 @@ spec:
     kind: CassandraTopology
     listKind: CassandraTopologyList
     plural: cassandratopologies
+    shortNames:
+    - ctopo
     singular: cassandratopology
   scope: Namespaced
   versions:
@@ -25,15 +27,27 @@ spec:
     - jsonPath: .status.state
       name: State
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.since
+      name: Since
+      type: date
     - jsonPath: .status.datacenters
       name: Datacenters
       type: integer
     - jsonPath: .status.nodes
       name: Nodes
       type: integer
+    - jsonPath: .status.nodesReady
+      name: Up
+      type: integer
     - jsonPath: .status.pendingEvents
       name: Pending
       type: integer
+    - jsonPath: .status.problem
+      name: Problem
+      type: string
     - jsonPath: .status.lastDeliveryError
       name: Last Error
       type: string
@@ -65,7 +79,8 @@ spec:
       openAPIV3Schema:
         description: |-
           CassandraTopology is what one source knows of one cluster: its checkpoint, and a view for people.
-          Only the source's adapter writes it. It reflects the world and is never desired state.
+          The source's adapter writes it; the controller only turns Ready and Settled Unknown when no adapter is at work.
+          It reflects the world and is never desired state.
         properties:
           apiVersion:
             description: |-
@@ -99,8 +114,9 @@ spec:
                 description: Cluster is the cluster's name.
                 type: string
               conditions:
-                description: 'Conditions lists what is wrong, if anything: a condition
-                  is present only while it is False.'
+                description: |-
+                  Conditions always holds Ready and Settled, which are Unknown while the cluster is not seen.
+                  Any other condition is present only while it is False.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -171,6 +187,29 @@ spec:
                   sink.
                 format: int64
                 type: integer
+              history:
+                description: History holds the last 20 changes, oldest first, whether
+                  or not eventTypes let their events pass.
+                items:
+                  description: HistoryEntry is one change of a cluster.
+                  properties:
+                    summary:
+                      description: Summary is the event's one sentence.
+                      type: string
+                    time:
+                      description: Time is when the change was observed.
+                      format: date-time
+                      type: string
+                    type:
+                      description: Type is the event's type without its prefix, such
+                        as cluster.degraded.
+                      type: string
+                  required:
+                  - time
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               lastDeliveryError:
                 description: LastDeliveryError is why the latest attempt failed. The
                   next event that the sink accepts clears it.
@@ -182,6 +221,40 @@ spec:
                 description: Nodes is the number of nodes after the last finished
                   change.
                 type: integer
+              nodesReady:
+                description: NodesReady is the number of nodes that are up. It is
+                  absent where neither pods nor the ring tell.
+                type: integer
+              operations:
+                description: Operations lists the operator's work that has started
+                  and not ended, oldest first, up to 20.
+                items:
+                  description: OpenOperation is an operator's work that has started
+                    and not ended.
+                  properties:
+                    datacenter:
+                      description: Datacenter is where the work is done.
+                      type: string
+                    id:
+                      description: ID is that of the operation's events.
+                      type: string
+                    rack:
+                      description: Rack is set where the operator reports racks.
+                      type: string
+                    since:
+                      description: Since is when the work was first seen.
+                      format: date-time
+                      type: string
+                    type:
+                      description: Type is the value of their attribute operation,
+                        such as upgrade.
+                      type: string
+                  required:
+                  - id
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               operator:
                 description: Operator is the operator that manages the cluster, or
                   None.
@@ -193,6 +266,15 @@ spec:
                 description: PendingSince is when the oldest of them was observed.
                 format: date-time
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z$
+                type: string
+              problem:
+                description: Problem is the reason of the gravest condition that keeps
+                  the adapter from seeing the cluster.
+                type: string
+              since:
+                description: Since is when the cluster came into this state, or was
+                  first seen in it.
+                format: date-time
                 type: string
               state:
                 description: State is Initializing, Ready, Changing, Degraded, Stopped

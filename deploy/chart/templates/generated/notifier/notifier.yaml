@@ -118,7 +118,7 @@ spec:
       nodeSelector: {{ $.Values.notifier.nodeSelector | toJson }}
       priorityClassName: {{ $.Values.notifier.priorityClassName | toJson }}
       serviceAccountName: eventing-cassandra-notifier
-      tolerations: {{ $.Values.notifier.tolerations | default (list (dict "effect" "NoExecute" "key" "node.kubernetes.io/not-ready" "operator" "Exists" "tolerationSeconds" 20) (dict "effect" "NoExecute" "key" "node.kubernetes.io/unreachable" "operator" "Exists" "tolerationSeconds" 20)) | toJson }}
+      tolerations: {{ concat (list (dict "effect" "NoExecute" "key" "node.kubernetes.io/not-ready" "operator" "Exists" "tolerationSeconds" 20) (dict "effect" "NoExecute" "key" "node.kubernetes.io/unreachable" "operator" "Exists" "tolerationSeconds" 20)) $.Values.notifier.tolerations | toJson }}
       topologySpreadConstraints: {{ $.Values.notifier.topologySpreadConstraints | toJson }}
       volumes:
       - name: secret
