@@ -14,25 +14,59 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/flowcontrol"
 )
 
-const requestTimeout = 30 * time.Second
+const (
+	requestTimeout = 30 * time.Second
+	// concurrentReads is how many lists are read, or watches opened, at once.
+	concurrentReads = 8
+	// refusedRetries is how often in a second all feeds together repeat a refused request.
+	refusedRetries = 20
+)
 
 // Client talks to one API server.
-type Client struct{ rest rest.Interface }
+type Client struct {
+	rest      rest.Interface
+	discovery *discovery
+	// reads has a place for each list or new watch under way. A request that the server
+	// answers with 429 keeps its place while it waits, which slows the others down too.
+	reads   chan struct{}
+	refused flowcontrol.RateLimiter
+}
 
-// NewClient makes a client with no rate limit of its own. Its callers bound their
-// concurrency, and the API server's priority and fairness does the rest.
+// NewClient makes a client that bounds its lists and has no other rate limit. Its callers
+// bound their writes, and the API server's priority and fairness does the rest.
 func NewClient(config *rest.Config) (*Client, error) {
 	config = dynamic.ConfigFor(config)
 	config.QPS, config.RateLimiter = -1, nil
 	config.ContentType, config.AcceptContentTypes = "application/json", "application/json"
 	config.WarningHandler = rest.NoWarnings{}
-	client, err := rest.UnversionedRESTClientFor(config)
+	web, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("making an API client: %w", err)
 	}
-	return &Client{rest: client}, nil
+	client, err := rest.UnversionedRESTClientForConfigAndClient(config, web)
+	if err != nil {
+		return nil, fmt.Errorf("making an API client: %w", err)
+	}
+	return &Client{
+		rest:      client,
+		discovery: &discovery{web: web, url: client.Get().AbsPath("apis").URL().String()},
+		reads:     make(chan struct{}, concurrentReads),
+		refused:   flowcontrol.NewTokenBucketRateLimiter(refusedRetries, refusedRetries),
+	}, nil
+}
+
+// inTurn calls read once fewer than concurrentReads others are under way.
+func (c *Client) inTurn(ctx context.Context, read func() error) error {
+	select {
+	case c.reads <- struct{}{}:
+		defer func() { <-c.reads }()
+		return read()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // Collection is the resources of one type, in one namespace or, with none given, in all.

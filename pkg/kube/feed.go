@@ -2,12 +2,23 @@ package kube
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+const (
+	longestWait = 4 * time.Second
+	// longestOptionalWait is for a refused request that the caller can do without.
+	longestOptionalWait = 30 * time.Second
+	// maxNamespaceLists is the most namespaces that are listed one by one. For more, one list of all is cheaper.
+	maxNamespaceLists = 32
 )
 
 // Feed lists and watches a collection for as long as it runs. Its callbacks come from one goroutine.
@@ -16,27 +27,60 @@ type Feed[T any] struct {
 	Collection Collection
 	// Versions are tried in turn, in place of the collection's own, until one is served.
 	Versions []string
-	// Gate, of capacity one, lets only one of the feeds that share it poll for a missing CRD.
+	// Gate has no effect.
+	//
+	// Deprecated: all feeds of a client share one request to learn of a CRD that was missing.
 	Gate chan struct{}
+	// MustWatch withholds a list whose changes cannot be watched.
+	MustWatch bool
+	// Optional says that the right to read may well be missing, so a refused request is repeated seldom.
+	Optional bool
 	// Decode keeps what is needed of an object.
 	Decode func(version string, document []byte) (T, error)
+	// Accept, if set, sees each list first. An error counts as a failed list.
+	Accept func(ctx context.Context, from Collection, items []T) error
 	// Listed gets the whole collection, no older than the time at which the list began.
 	Listed func(items []T, began time.Time)
+	// NamespaceListed is Listed for RelistNamespace.
+	NamespaceListed func(namespace string, items []T, began time.Time)
 	// Changed gets each later version. An error makes the feed list again.
 	Changed func(ctx context.Context, from Collection, item T, deleted bool) error
-	// Failed hears of each failed list. A missing CRD passes apierrors.IsNotFound.
+	// Failed hears of each list that failed and each watch that could not be opened.
+	// A missing CRD passes apierrors.IsNotFound.
 	Failed func(error)
 
-	mu        sync.Mutex
-	relist    bool
-	interrupt context.CancelFunc
+	mu sync.Mutex
+	// relist and namespaces hold what has been asked for and not yet begun.
+	relist     bool
+	namespaces map[string]bool
+	interrupt  context.CancelFunc
+}
+
+// listing is the result of a list.
+type listing[T any] struct {
+	from    Collection
+	items   []T
+	version string
+	began   time.Time
 }
 
 // Relist asks for a list that begins after this call.
-func (f *Feed[T]) Relist() {
+func (f *Feed[T]) Relist() { f.ask(func() { f.relist = true }) }
+
+// RelistNamespace is Relist for one namespace of a feed of all. The feed may list them all instead.
+func (f *Feed[T]) RelistNamespace(namespace string) {
+	f.ask(func() {
+		if f.namespaces == nil {
+			f.namespaces = map[string]bool{}
+		}
+		f.namespaces[namespace] = true
+	})
+}
+
+func (f *Feed[T]) ask(note func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.relist = true
+	note()
 	if f.interrupt != nil {
 		f.interrupt()
 	}
@@ -45,101 +89,161 @@ func (f *Feed[T]) Relist() {
 // Run returns when ctx ends.
 func (f *Feed[T]) Run(ctx context.Context) {
 	backoff := newBackoff()
-	for ctx.Err() == nil {
-		from, version, ok := f.listUntilServed(ctx)
-		if !ok {
-			return
-		}
+	for refusals := 0; ctx.Err() == nil; {
 		began := time.Now()
-		f.follow(ctx, from, version)
-		if time.Since(began) > backoff.Cap {
+		err := f.listAndWatch(ctx)
+		if err != nil && ctx.Err() == nil {
+			f.Failed(err)
+		}
+		if time.Since(began) > longestWait {
 			backoff = newBackoff()
 		}
-		sleep(ctx, backoff.Step())
+		asked, _ := apierrors.SuggestsClientDelay(err)
+		sleep(ctx, max(backoff.Step(), time.Duration(asked)*time.Second))
+		if apierrors.IsNotFound(err) {
+			f.awaitCRD(ctx)
+		}
+		if !apierrors.IsForbidden(err) {
+			refusals = 0
+			continue
+		}
+		// The first few repeats are quick, as a new account's rights take a moment to arrive.
+		if refusals++; f.Optional && refusals > 7 {
+			sleep(ctx, wait.Jitter(longestOptionalWait, 0.2))
+		}
+		_ = f.Client.refused.Wait(ctx) // It fails only when ctx ends.
 	}
 }
 
 func newBackoff() wait.Backoff {
-	return wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 0.2, Steps: 10, Cap: 4 * time.Second}
+	return wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 0.2, Steps: 10, Cap: longestWait}
 }
 
-func (f *Feed[T]) listUntilServed(ctx context.Context) (Collection, string, bool) {
-	holdsGate := false
-	for backoff := newBackoff(); ; {
-		from, version, err := f.list(ctx)
-		if err == nil || ctx.Err() != nil {
-			if holdsGate {
-				<-f.Gate
-			}
-			return from, version, err == nil
-		}
-		f.Failed(fmt.Errorf("listing %s: %w", from, err))
-		switch missing := apierrors.IsNotFound(err); {
-		case missing && !holdsGate && f.Gate != nil:
-			select {
-			case f.Gate <- struct{}{}:
-				holdsGate = true
-			case <-ctx.Done():
-			}
-		case !missing && holdsGate:
-			<-f.Gate
-			holdsGate = false
-		}
-		sleep(ctx, backoff.Step())
+// candidates is the collection in each version that may be served.
+func (f *Feed[T]) candidates() []Collection {
+	if len(f.Versions) == 0 {
+		return []Collection{f.Collection}
+	}
+	all := slices.Repeat([]Collection{f.Collection}, len(f.Versions))
+	for i, version := range f.Versions {
+		all[i].Version = version
+	}
+	return all
+}
+
+func (f *Feed[T]) awaitCRD(ctx context.Context) {
+	served := func(c Collection) bool { return f.Client.discovery.mayServe(ctx, c) }
+	for candidates := f.candidates(); ctx.Err() == nil && !slices.ContainsFunc(candidates, served); {
+		sleep(ctx, time.Second)
 	}
 }
 
-func (f *Feed[T]) list(ctx context.Context) (from Collection, version string, err error) {
+// listAndWatch returns when a new list is needed, with an error if that is for a failure to report.
+func (f *Feed[T]) listAndWatch(ctx context.Context) error {
 	f.mu.Lock()
-	f.relist = false
+	f.relist, f.namespaces = false, nil
 	f.mu.Unlock()
-	began := time.Now()
-	from = f.Collection
-	versions := f.Versions
-	if len(versions) == 0 {
-		versions = []string{from.Version}
-	}
-	for _, from.Version = range versions {
-		var items []T
-		version, err = f.Client.List(ctx, from, func(document []byte) error {
-			item, err := f.Decode(from.Version, document)
-			items = append(items, item)
-			return err
-		})
-		if err == nil {
-			f.Listed(items, began)
-		}
-		if !apierrors.IsNotFound(err) {
+	var all listing[T]
+	var err error
+	for _, from := range f.candidates() {
+		if all, err = f.list(ctx, from); !apierrors.IsNotFound(err) {
 			break
 		}
 	}
-	return from, version, err
+	if err != nil {
+		return err
+	}
+	announce := func() {
+		f.Listed(all.items, all.began)
+		all.items = nil
+	}
+	if f.MustWatch {
+		return f.follow(ctx, all.from, all.version, sync.OnceFunc(announce))
+	}
+	announce()
+	return f.follow(ctx, all.from, all.version, func() {})
 }
 
-// follow returns when a new list is needed.
-func (f *Feed[T]) follow(ctx context.Context, from Collection, version string) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	f.mu.Lock()
-	f.interrupt = cancel
-	if f.relist {
-		cancel()
+func (f *Feed[T]) list(ctx context.Context, from Collection) (listing[T], error) {
+	l := listing[T]{from: from, began: time.Now()}
+	var err error
+	l.version, err = f.Client.List(ctx, from, func(document []byte) error {
+		item, err := f.Decode(from.Version, document)
+		l.items = append(l.items, item)
+		return err
+	})
+	if err == nil && f.Accept != nil {
+		err = f.Accept(ctx, from, l.items)
 	}
-	f.mu.Unlock()
+	if err != nil {
+		return l, fmt.Errorf("listing %s: %w", from, err)
+	}
+	return l, nil
+}
+
+// follow watches from the version on, and calls opened each time that a watch is open.
+func (f *Feed[T]) follow(ctx context.Context, from Collection, version string, opened func()) error {
+	// ahead holds the version of each namespace that was listed alone, until the watch has passed it.
+	ahead := map[string]string{}
+	changed := func(document []byte, at position, deleted bool) error {
+		if listed, ok := ahead[at.Namespace]; ok {
+			if order, err := resourceversion.CompareResourceVersion(at.Version, listed); err != nil || order <= 0 {
+				return err
+			}
+			delete(ahead, at.Namespace)
+		}
+		item, err := f.Decode(from.Version, document)
+		if err != nil {
+			return err
+		}
+		return f.Changed(ctx, from, item, deleted)
+	}
 	for {
+		s, err := f.Client.watch(ctx, from, version)
+		if apierrors.IsResourceExpired(err) || apierrors.IsGone(err) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("watching %s: %w", from, err)
+		}
+		opened()
 		began := time.Now()
-		var err error
-		version, err = f.Client.watch(ctx, from, version, func(document []byte, deleted bool) error {
-			item, err := f.Decode(from.Version, document)
+		f.interruptWith(s.cancel)
+		version, err = s.read(version, changed)
+		s.close()
+
+		relist, namespaces := f.takeRequests()
+		ranOut := err == nil && time.Since(began) >= time.Second
+		interrupted := len(namespaces) > 0 && (err == nil || errors.Is(err, context.Canceled))
+		if relist || (!ranOut && !interrupted) {
+			return nil
+		}
+		for namespace := range namespaces {
+			part := from
+			part.Namespace = namespace
+			l, err := f.list(ctx, part)
 			if err != nil {
 				return err
 			}
-			return f.Changed(ctx, from, item, deleted)
-		})
-		if err != nil || time.Since(began) < time.Second {
-			return
+			ahead[namespace] = l.version
+			f.NamespaceListed(namespace, l.items, l.began)
 		}
 	}
+}
+
+func (f *Feed[T]) interruptWith(cancel context.CancelFunc) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.interrupt = cancel
+	if f.relist || len(f.namespaces) > 0 {
+		cancel()
+	}
+}
+
+func (f *Feed[T]) takeRequests() (relist bool, namespaces map[string]bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	namespaces, f.namespaces = f.namespaces, nil
+	return f.relist || len(namespaces) > maxNamespaceLists, namespaces
 }
 
 func sleep(ctx context.Context, duration time.Duration) {

@@ -1,220 +1,201 @@
 package watcher
 
 import (
-	"context"
+	"cmp"
 	"errors"
-	"iter"
-	"maps"
+	"fmt"
 	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"knative.dev/eventing-cassandra/pkg/inventory"
-	"knative.dev/eventing-cassandra/pkg/kube"
 	"knative.dev/eventing-cassandra/pkg/operators"
 	"knative.dev/eventing-cassandra/pkg/topology"
 )
 
-// scope is the feeds of one namespace, or of all.
+// scope is what a watcher follows in one namespace, or in all.
 type scope struct {
 	watcher   *Watcher
 	namespace string
 	// selectedAllAlong is false for a namespace that has come into the selection, and its clusters with it.
 	selectedAllAlong bool
-	operators        map[string]*operatorFeeds
+	operators        []*operatorScope
 	services         *services
-	close            context.CancelFunc
 }
 
-// operatorFeeds is the feeds of one operator's kinds in a scope.
-type operatorFeeds struct {
-	scope    *scope
-	operator operators.Operator
-	kinds    []*kindFeed
+// operatorScope is one operator's part of a scope.
+type operatorScope struct {
+	scope     *scope
+	operator  operators.Operator
+	kinds     []*subscription[*inventory.Item]
+	workloads workloads
+	// clusters holds those that may need a report: the known ones, and any that a resource has named since.
+	clusters map[topology.Key]bool
+	standing standing
 	// published is true once all of its clusters have been reported.
 	published bool
 }
 
-type kindFeed struct {
-	feed  *kube.Feed[*inventory.Item]
-	state listState
-	began time.Time
+// standing sums up how well an operator's clusters are seen. Each change reports them all again.
+type standing struct {
+	// tried is true when an attempt has ended for each kind.
+	tried bool
+	// blind says why none of the clusters is seen.
+	blind error
+	// missing has a bit for each of the operator's kinds that is not installed.
+	missing uint
+	// podsProblem says why the StatefulSets and pods are not seen.
+	podsProblem error
 }
 
-type listState int
-
-const (
-	unlisted listState = iota
-	notInstalled
-	listed
-)
+func (s standing) lacks(kind int) bool { return s.missing&(1<<kind) != 0 }
 
 func (w *Watcher) open(namespace string, selectedAllAlong bool) {
-	ctx, cancel := context.WithCancel(w.ctx)
-	s := &scope{watcher: w, namespace: namespace, selectedAllAlong: selectedAllAlong, operators: map[string]*operatorFeeds{}, close: cancel}
+	s := &scope{watcher: w, namespace: namespace, selectedAllAlong: selectedAllAlong}
 	w.scopes[namespace] = s
+	for _, operator := range w.config.Operators {
+		s.operators = append(s.operators, &operatorScope{scope: s, operator: operator, clusters: map[topology.Key]bool{}})
+	}
 	if w.config.Service != nil {
 		s.services = newServices(s)
-		w.group.Go(func() { s.services.feed().Run(ctx) })
 	}
-	for _, operator := range w.config.Operators {
-		feeds := &operatorFeeds{scope: s, operator: operator}
-		s.operators[operator.Name()] = feeds
-		for _, kind := range operator.Kinds() {
-			k := feeds.newKindFeed(kind)
-			feeds.kinds = append(feeds.kinds, k)
-			w.group.Go(func() { k.feed.Run(ctx) })
+	for _, o := range s.operators {
+		for _, kind := range o.operator.Kinds() {
+			o.kinds = append(o.kinds, w.watches.resourcesOf(o.operator, kind).subscribe(namespace, listener[*inventory.Item]{
+				apply: w.applyResource, changed: o.changed, failed: w.failed,
+			}))
 		}
 	}
-}
-
-// update runs a feed's callback under the watcher's lock, unless the scope has closed.
-func (s *scope) update(apply func()) {
-	s.watcher.mu.Lock()
-	defer s.watcher.mu.Unlock()
-	if s.watcher.scopes[s.namespace] == s {
-		apply()
+	for key, known := range w.known {
+		if o := w.scopeOf(key); o != nil && o.scope == s {
+			o.expect(key, known.notBefore)
+		}
+	}
+	for _, o := range s.operators {
+		o.changed(true)
 	}
 }
 
-func (s *scope) covers(namespace string) bool { return s.namespace == "" || s.namespace == namespace }
-
-func (f *operatorFeeds) newKindFeed(kind operators.Kind) *kindFeed {
-	s, w := f.scope, f.scope.watcher
-	k := &kindFeed{}
-	k.feed = &kube.Feed[*inventory.Item]{
-		Client:     w.config.Client,
-		Collection: kube.Collection{Group: kind.Group, Plural: kind.Plural, Namespace: s.namespace},
-		Versions:   kind.Versions,
-		Gate:       w.gates[kind.Plural+"."+kind.Group],
-		Decode: func(version string, document []byte) (*inventory.Item, error) {
-			return inventory.ParseAs(f.operator, kind, version, document)
-		},
-		Listed: func(items []*inventory.Item, began time.Time) {
-			s.update(func() {
-				k.state, k.began = listed, began
-				touched := f.replace(kind, items)
-				f.publishAll()
-				for _, key := range touched {
-					if !s.covers(key.Namespace) {
-						w.publish(key, true)
-					}
-				}
-			})
-		},
-		Changed: f.change,
-		Failed: func(err error) {
-			if !apierrors.IsNotFound(err) {
-				w.config.Failed(err)
-			}
-			// What was listed before stays: a missing CRD is never a deletion.
-			if apierrors.IsNotFound(err) || (w.config.SkipForbidden && apierrors.IsForbidden(err)) {
-				s.update(func() {
-					if k.state != notInstalled {
-						k.state = notInstalled
-						f.publishAll()
-					}
-				})
-			}
-		},
+func (s *scope) close() {
+	delete(s.watcher.scopes, s.namespace)
+	for _, o := range s.operators {
+		for _, kind := range o.kinds {
+			kind.close()
+		}
+		o.workloads.close()
 	}
-	return k
+	if s.services != nil {
+		s.services.subscription.close()
+	}
 }
 
-func (f *operatorFeeds) replace(kind operators.Kind, items []*inventory.Item) (touched []topology.Key) {
-	held := f.scope.watcher.inventory
-	present := make(map[inventory.Ref]bool, len(items))
-	for _, item := range items {
-		present[item.Ref()] = true
-		touched = append(touched, held.Put(item)...)
-	}
-	for _, ref := range held.Refs(func(ref inventory.Ref) bool {
-		return ref.Operator == f.operator.Name() && ref.Kind == kind.Kind && f.scope.covers(ref.Namespace) && !present[ref]
-	}) {
-		touched = append(touched, held.Remove(ref)...)
-	}
-	return touched
-}
-
-func (f *operatorFeeds) change(ctx context.Context, from kube.Collection, item *inventory.Item, deleted bool) error {
-	w := f.scope.watcher
+func (w *Watcher) applyResource(item *inventory.Item, deleted bool) {
 	if deleted {
-		if err := confirmDeletion(ctx, w.config.Client, from, item); err != nil {
-			return err
+		w.touch(w.inventory.Remove(item.Ref()), false)
+	} else {
+		w.touch(w.inventory.Put(item), false)
+	}
+}
+
+// expect has a known cluster reported from lists that begin no earlier than the given time.
+func (o *operatorScope) expect(key topology.Key, notBefore time.Time) {
+	o.clusters[key] = true
+	for _, kind := range o.kinds {
+		kind.freshen(key.Namespace, notBefore)
+	}
+	for _, kind := range o.workloads.kinds {
+		kind.freshen(key.Namespace, notBefore)
+	}
+}
+
+// changed reports the clusters that a change has touched. After a list, or a change of standing, it reports all.
+func (o *operatorScope) changed(byList bool) {
+	before, w := o.standing, o.scope.watcher
+	o.standing = o.assess()
+	if all := byList || o.standing != before; all && o.standing.tried {
+		for key := range o.clusters {
+			w.publish(key, cause{list: true, workloadsOnly: o.onlyWorkloadsChanged(key, before)})
+			delete(w.touched, key)
+		}
+		o.published = o.published || o.standing.blind == nil
+		w.checkSynced()
+	}
+	w.publishTouched(byList)
+}
+
+func (o *operatorScope) onlyWorkloadsChanged(key topology.Key, before standing) bool {
+	touch, touched := o.scope.watcher.touched[key]
+	podsChanged := touched || !errors.Is(before.podsProblem, o.standing.podsProblem)
+	return before.tried && before.blind == nil && podsChanged && (!touched || touch.workloadsOnly)
+}
+
+func (o *operatorScope) assess() standing {
+	s := standing{tried: o.scope.services.tried()}
+	var newest time.Time
+	for i, kind := range o.kinds {
+		switch present := kind.line().sight; {
+		case !present.tried():
+			s.tried = false
+		case present.problem == nil:
+			newest = latest(newest, present.asOf)
+		case apierrors.IsNotFound(present.problem), o.scope.watcher.config.SkipForbidden && apierrors.IsForbidden(present.problem):
+			s.missing |= 1 << i
+		default:
+			s.blind = cmp.Or(s.blind, present.problem)
 		}
 	}
-	f.scope.update(func() {
-		var touched []topology.Key
-		if deleted {
-			touched = w.inventory.Remove(item.Ref())
-		} else {
-			touched = w.inventory.Put(item)
+	if o.kinds[0].line().sight.seen() {
+		o.workloads.start(o)
+	}
+	tried, problem := o.workloads.assess(newest)
+	s.tried, s.podsProblem = (s.tried && tried) || s.blind != nil, problem
+	return s
+}
+
+// staleness says why what is held of a cluster may be outdated. The cluster is nil if nothing is held.
+func (o *operatorScope) staleness(cluster *inventory.Cluster) error {
+	if o.standing.blind != nil || o.standing.missing == 0 {
+		return o.standing.blind
+	}
+	for i, kind := range o.operator.Kinds() {
+		needed := i == 0
+		if cluster != nil {
+			needed = slices.ContainsFunc(cluster.Resources, func(m operators.Meta) bool { return m.Kind == kind.Kind })
 		}
-		for _, key := range touched {
-			w.publish(key, false)
+		if problem := o.kinds[i].line().sight.problem; needed && o.standing.lacks(i) {
+			if !apierrors.IsNotFound(problem) {
+				return problem
+			}
+			return fmt.Errorf("the CRD %s.%s is missing, or serves none of the versions %v: %w", kind.Plural, kind.Group, kind.Versions, ErrNotServed)
 		}
-	})
+	}
 	return nil
 }
 
-// confirmDeletion succeeds if a live read shows the resource gone, or another in its place.
-func confirmDeletion(ctx context.Context, client *kube.Client, from kube.Collection, item *inventory.Item) error {
-	from.Namespace = item.Meta.Namespace
-	document, err := client.Get(ctx, from, item.Meta.Name)
-	if errors.Is(err, kube.ErrAbsent) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	live, err := inventory.ParseAs(item.Operator, item.Kind, from.Version, document)
-	if err == nil && live.Meta.UID == item.Meta.UID {
-		return errors.New("a resource reported as deleted still exists")
-	}
-	return err
-}
-
-// publishAll reports every cluster that the feeds show, and each known one that they do not.
-func (f *operatorFeeds) publishAll() {
-	if !f.complete() {
-		return
-	}
-	w := f.scope.watcher
-	mine := map[topology.Key]bool{}
-	for _, keys := range []iter.Seq[topology.Key]{w.inventory.All(), maps.Keys(w.known)} {
-		for key := range keys {
-			if key.Operator == f.operator.Name() && f.scope.covers(key.Namespace) {
-				mine[key] = true
-			}
+// asOf is when the oldest of the lists began that a cluster in the namespace is made from.
+func (o *operatorScope) asOf(namespace string) (oldest time.Time) {
+	note := func(s sight) {
+		if s.seen() && (oldest.IsZero() || s.asOf.Before(oldest)) {
+			oldest = s.asOf
 		}
 	}
-	for key := range mine {
-		w.publish(key, true)
+	for _, kind := range o.kinds {
+		note(kind.sight(namespace))
 	}
-	f.published = true
-	w.checkSynced()
-}
-
-// complete reports whether every part of the operator's clusters has been read at least once.
-func (f *operatorFeeds) complete() bool {
-	return f.scope.services.tried() && !slices.ContainsFunc(f.kinds, func(k *kindFeed) bool { return k.state == unlisted })
-}
-
-func (f *operatorFeeds) catchingUp() bool { return f.scope.selectedAllAlong || f.published }
-
-func (f *operatorFeeds) asOf() time.Time {
-	oldest := f.kinds[0].began
-	for _, k := range f.kinds[1:] {
-		if k.state == listed && k.began.Before(oldest) {
-			oldest = k.began
+	if o.workloads.shown {
+		for _, kind := range o.workloads.kinds {
+			note(kind.sight(namespace))
 		}
 	}
 	return oldest
 }
 
-func (f *operatorFeeds) relist() {
-	for _, k := range f.kinds {
-		k.feed.Relist()
+func (o *operatorScope) catchingUp() bool { return o.scope.selectedAllAlong || o.published }
+
+func latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
 	}
+	return a
 }

@@ -1,10 +1,8 @@
 package watcher
 
 import (
-	"context"
 	"encoding/json"
 	"slices"
-	"time"
 
 	"knative.dev/eventing-cassandra/pkg/inventory"
 	"knative.dev/eventing-cassandra/pkg/kube"
@@ -30,71 +28,44 @@ type service struct {
 	} `json:"spec"`
 }
 
-// services holds the ports of a scope's Services. A nil one holds none.
-type services struct {
-	scope *scope
-	// attempted is true after the first list, even a failed one: a Service holds no event back.
-	attempted bool
-	ports     map[ServiceRef][]Port
-	users     map[ServiceRef][]topology.Key
-	used      map[topology.Key]ServiceRef
-}
-
-func newServices(s *scope) *services {
-	return &services{scope: s, ports: map[ServiceRef][]Port{}, users: map[ServiceRef][]topology.Key{}, used: map[topology.Key]ServiceRef{}}
-}
-
-func (v *services) feed() *kube.Feed[service] {
-	w := v.scope.watcher
-	return &kube.Feed[service]{
-		Client:     w.config.Client,
-		Collection: kube.Collection{Version: "v1", Plural: "services", Namespace: v.scope.namespace},
-		Decode: func(_ string, document []byte) (service, error) {
+func serviceKind() kind[service] {
+	return kind[service]{
+		collection: kube.Collection{Version: "v1", Plural: "services"},
+		decode: func(_ string, document []byte) (service, error) {
 			var s service
 			err := json.Unmarshal(document, &s)
 			// Not nil, which stands for a missing Service.
 			s.Spec.Ports = append([]Port{}, s.Spec.Ports...)
 			return s, err
 		},
-		Listed: func(items []service, _ time.Time) {
-			v.scope.update(func() {
-				clear(v.ports)
-				for _, item := range items {
-					v.ports[item.Metadata] = item.Spec.Ports
-				}
-				v.publishAll()
-			})
-		},
-		Changed: func(_ context.Context, _ kube.Collection, item service, deleted bool) error {
-			v.scope.update(func() {
-				if v.ports[item.Metadata] = item.Spec.Ports; deleted {
-					delete(v.ports, item.Metadata)
-				}
-				for _, key := range slices.Clone(v.users[item.Metadata]) {
-					w.publish(key, false)
-				}
-			})
-			return nil
-		},
-		Failed: func(err error) {
-			w.config.Failed(err)
-			v.scope.update(func() {
-				if !v.attempted {
-					v.publishAll()
-				}
-			})
-		},
+		identify: func(s service) (string, string) { return s.Metadata.Namespace, s.Metadata.Name },
 	}
 }
 
-func (v *services) publishAll() {
-	v.attempted = true
-	for _, feeds := range v.scope.operators {
-		feeds.publishAll()
-	}
+// services follows a scope's Services. A nil one holds none.
+type services struct {
+	scope        *scope
+	subscription *subscription[service]
+	users        map[ServiceRef][]topology.Key
+	used         map[topology.Key]ServiceRef
 }
 
-func (v *services) tried() bool { return v == nil || v.attempted }
+func newServices(s *scope) *services {
+	v := &services{scope: s, users: map[ServiceRef][]topology.Key{}, used: map[topology.Key]ServiceRef{}}
+	v.subscription = s.watcher.watches.services.subscribe(s.namespace, listener[service]{
+		apply: func(item service, _ bool) { s.watcher.touch(v.users[item.Metadata], false) },
+		changed: func(bool) {
+			for _, o := range s.operators {
+				o.changed(false)
+			}
+		},
+		failed: s.watcher.failed,
+	})
+	return v
+}
+
+// tried is true after the first list, even a failed one: a Service holds no event back.
+func (v *services) tried() bool { return v == nil || v.subscription.line().sight.tried() }
 
 // portsFor also notes that the cluster is to be reported again when its Service changes.
 func (v *services) portsFor(cluster *inventory.Cluster) []Port {
@@ -107,7 +78,11 @@ func (v *services) portsFor(cluster *inventory.Cluster) []Port {
 		v.used[cluster.Key] = ref
 		v.users[ref] = append(v.users[ref], cluster.Key)
 	}
-	return v.ports[ref]
+	in := v.subscription.mirror.spaces[ref.Namespace]
+	if in == nil || (v.scope.namespace != "" && v.scope.namespace != ref.Namespace) {
+		return nil
+	}
+	return in.items[ref.Name].Spec.Ports
 }
 
 func (v *services) forget(key topology.Key) {

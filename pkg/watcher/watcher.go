@@ -5,10 +5,11 @@ package watcher
 
 import (
 	"context"
+	"errors"
 	"slices"
-	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"knative.dev/eventing-cassandra/pkg/inventory"
@@ -31,13 +32,31 @@ type Config struct {
 	SkipForbidden bool
 	// Failed, if set, hears of each failed list, but for a missing CRD. It must not block.
 	Failed func(error)
+	// Workloads also watches the operators' StatefulSets and pods, where the account may.
+	Workloads bool
+	// ReportStale asks for sightings that are Stale. Without it, a cluster that is out of sight is not reported.
+	ReportStale bool
+	// CheckRights notices within seconds that a right was withdrawn, at the cost of a request every 15 s.
+	CheckRights bool
+	// Watches, if set, are used in place of watches of this watcher's own.
+	Watches *Watches
 }
+
+// ErrNotServed is the cause of a Stale sighting whose CRD is missing or serves no version that is read.
+var ErrNotServed = errors.New("install it again, or use a release that reads its version")
 
 // Sighting is news of one cluster.
 type Sighting struct {
 	Key topology.Key
-	// Cluster is nil if the cluster is gone, as a consistent read has shown, or Unwatched.
+	// Cluster is nil if the cluster is gone, as a consistent read has shown, or Unwatched, or Stale.
 	Cluster *inventory.Cluster
+	// Stale says why the cluster's resources cannot be listed or watched. Only Key and Time are then set.
+	// Its text stays the same while the cause does, and an ordinary sighting follows when they can be again.
+	Stale error
+	// PodsProblem says why its StatefulSets and pods are not seen.
+	PodsProblem error
+	// WorkloadsOnly says that nothing but its StatefulSets and pods, or the sight of them, has changed.
+	WorkloadsOnly bool
 	// Unwatched says that its namespace or its operator is not watched any more.
 	Unwatched bool
 	// Ports are those of the cluster's Service. They are nil if that is missing.
@@ -51,22 +70,22 @@ type Sighting struct {
 
 // Watcher reports clusters as they change.
 type Watcher struct {
-	config Config
-	report func(Sighting)
-	synced chan struct{}
-	// gates holds each kind's kube.Feed gate, by plural and group.
-	gates map[string]chan struct{}
-	group sync.WaitGroup
+	config  Config
+	report  func(Sighting)
+	synced  chan struct{}
+	watches *Watches
 
-	mu        sync.Mutex
+	// Watches.mu guards the rest.
+	running   bool
 	inventory *inventory.Inventory
 	scopes    map[string]*scope
-	// known holds the clusters whose end must be reported.
+	// known holds the clusters whose end must be reported, and stale those of them that are out of sight.
 	known map[topology.Key]acquaintance
-	// namespaces says of each namespace whether it is selected. It is nil until listed.
-	namespaces map[string]bool
-	// ctx is set while Run runs, for the scopes that open meanwhile.
-	ctx context.Context
+	stale map[topology.Key]error
+	// touched holds the clusters that have changed and are yet to be reported.
+	touched map[topology.Key]cause
+	// namespaces is nil unless they are selected by label.
+	namespaces *namespaces
 }
 
 type acquaintance struct {
@@ -76,19 +95,22 @@ type acquaintance struct {
 }
 
 // New makes a watcher. It calls report for one sighting at a time; report must
-// neither block nor call the watcher.
+// neither block nor call a watcher.
 func New(config Config, report func(Sighting)) *Watcher {
 	w := &Watcher{
-		config: config, report: report, synced: make(chan struct{}), gates: map[string]chan struct{}{},
-		inventory: inventory.New(), scopes: map[string]*scope{}, known: map[topology.Key]acquaintance{},
+		config: config, report: report, synced: make(chan struct{}), watches: config.Watches,
+		inventory: inventory.New(), scopes: map[string]*scope{},
+		known: map[topology.Key]acquaintance{}, stale: map[topology.Key]error{}, touched: map[topology.Key]cause{},
 	}
-	if config.Failed == nil {
-		w.config.Failed = func(error) {}
-	}
-	for _, operator := range config.Operators {
-		for _, kind := range operator.Kinds() {
-			w.gates[kind.Plural+"."+kind.Group] = make(chan struct{}, 1)
+	reach := eachNamespace
+	if config.Namespace == "" {
+		reach = allNamespaces
+		if config.Namespaces != nil && !config.Namespaces.Empty() {
+			reach, w.namespaces = allIfAllowed, &namespaces{watcher: w, selected: map[string]bool{}}
 		}
+	}
+	if w.watches == nil {
+		w.watches = newWatches(config.Client, reach)
 	}
 	return w
 }
@@ -97,20 +119,25 @@ func New(config Config, report func(Sighting)) *Watcher {
 // The sighting's AsOf is later than this call. The names are those of its
 // resources of the operator's first kind.
 func (w *Watcher) Expect(key topology.Key, resourceNames ...string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.known[key] = acquaintance{seen: w.known[key].seen, notBefore: time.Now()}
-	if operator := w.operator(key); operator != nil {
+	w.watches.mu.Lock()
+	defer w.watches.mu.Unlock()
+	now := time.Now()
+	w.known[key] = acquaintance{seen: w.known[key].seen, notBefore: now}
+	delete(w.stale, key)
+	if i := w.operatorIndex(key); i >= 0 {
+		kind := w.config.Operators[i].Kinds()[0].Kind
 		for _, name := range resourceNames {
-			w.inventory.Remember(inventory.Ref{Operator: key.Operator, Kind: operator.Kinds()[0].Kind, Namespace: key.Namespace, Name: name}, key.Name)
+			w.inventory.Remember(inventory.Ref{Operator: key.Operator, Kind: kind, Namespace: key.Namespace, Name: name}, key.Name)
 		}
 	}
-	if w.ctx == nil {
+	if !w.running {
 		return
 	}
-	if feeds := w.feedsOf(key); feeds != nil {
-		feeds.relist()
-	} else if w.scopesKnown() {
+	if o := w.scopeOf(key); o != nil {
+		o.expect(key, now)
+		// Nothing that is held is new enough, so this reports it only if it is stale.
+		w.publish(key, cause{})
+	} else {
 		w.release(key)
 	}
 }
@@ -120,69 +147,59 @@ func (w *Watcher) Synced() <-chan struct{} { return w.synced }
 
 // Run watches until ctx ends.
 func (w *Watcher) Run(ctx context.Context) {
-	w.mu.Lock()
-	w.ctx = ctx
-	if w.selectsNamespaces() {
-		w.group.Go(func() { w.namespaceFeed().Run(ctx) })
-	} else {
-		w.open(w.config.Namespace, true)
-		w.releaseUnwatched()
-		w.checkSynced()
+	if w.config.Watches == nil {
+		w.watches.ctx = ctx
+		if w.config.CheckRights {
+			w.watches.feeds.Go(w.watches.checkRights)
+		}
+		defer w.watches.Wait()
 	}
-	w.mu.Unlock()
+	w.start()
 	<-ctx.Done()
-	w.group.Wait()
-}
-
-func (w *Watcher) selectsNamespaces() bool {
-	return w.config.Namespace == "" && w.config.Namespaces != nil && !w.config.Namespaces.Empty()
-}
-
-func (w *Watcher) scopesKnown() bool { return !w.selectsNamespaces() || w.namespaces != nil }
-
-func (w *Watcher) operator(key topology.Key) operators.Operator {
-	i := slices.IndexFunc(w.config.Operators, func(o operators.Operator) bool { return o.Name() == key.Operator })
-	if i < 0 {
-		return nil
+	w.watches.mu.Lock()
+	defer w.watches.mu.Unlock()
+	w.running = false
+	if w.namespaces != nil {
+		w.namespaces.subscription.close()
 	}
-	return w.config.Operators[i]
+	for _, s := range w.scopes {
+		s.close()
+	}
 }
 
-// feedsOf returns the feeds that would show the cluster, or nil.
-func (w *Watcher) feedsOf(key topology.Key) *operatorFeeds {
-	if s := w.scopeOf(key.Namespace); s != nil {
-		return s.operators[key.Operator]
+func (w *Watcher) start() {
+	w.watches.mu.Lock()
+	defer w.watches.mu.Unlock()
+	w.running = true
+	if w.namespaces != nil {
+		w.namespaces.start()
+		return
+	}
+	w.open(w.config.Namespace, true)
+	w.releaseUnwatched()
+	w.checkSynced()
+}
+
+func (w *Watcher) failed(err error) {
+	if w.config.Failed != nil && !apierrors.IsNotFound(err) {
+		w.config.Failed(err)
+	}
+}
+
+func (w *Watcher) operatorIndex(key topology.Key) int {
+	return slices.IndexFunc(w.config.Operators, func(o operators.Operator) bool { return o.Name() == key.Operator })
+}
+
+// scopeOf returns the part of the watcher that would show the cluster, or nil.
+func (w *Watcher) scopeOf(key topology.Key) *operatorScope {
+	s := w.scopes[key.Namespace]
+	if s == nil {
+		s = w.scopes[""]
+	}
+	if i := w.operatorIndex(key); s != nil && i >= 0 {
+		return s.operators[i]
 	}
 	return nil
-}
-
-func (w *Watcher) scopeOf(namespace string) *scope {
-	if s := w.scopes[namespace]; s != nil {
-		return s
-	}
-	return w.scopes[""]
-}
-
-// publish reports a cluster, unless what is known of it may be partial.
-func (w *Watcher) publish(key topology.Key, byList bool) {
-	feeds := w.feedsOf(key)
-	before, known := w.known[key]
-	if feeds == nil || !feeds.complete() || feeds.asOf().Before(before.notBefore) {
-		return
-	}
-	sighting := Sighting{Key: key, Cluster: w.inventory.Cluster(key), Time: time.Now(), AsOf: feeds.asOf()}
-	switch {
-	case sighting.Cluster != nil:
-		w.known[key] = acquaintance{seen: true}
-		sighting.Listed = byList && !before.seen && feeds.catchingUp()
-		sighting.Ports = feeds.scope.services.portsFor(sighting.Cluster)
-	case known && feeds.kinds[0].state == listed:
-		delete(w.known, key)
-		feeds.scope.services.forget(key)
-	default:
-		return
-	}
-	w.report(sighting)
 }
 
 func (w *Watcher) checkSynced() {
@@ -191,11 +208,12 @@ func (w *Watcher) checkSynced() {
 		return
 	default:
 	}
+	if w.namespaces != nil && !w.namespaces.listed {
+		return
+	}
 	for _, s := range w.scopes {
-		for _, feeds := range s.operators {
-			if !feeds.complete() {
-				return
-			}
+		if slices.ContainsFunc(s.operators, func(o *operatorScope) bool { return !o.published }) {
+			return
 		}
 	}
 	close(w.synced)

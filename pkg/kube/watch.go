@@ -1,0 +1,110 @@
+package kube
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/watch"
+)
+
+const watchDuration = 5 * time.Minute
+
+// stream is an open watch.
+type stream struct {
+	body   io.ReadCloser
+	cancel context.CancelFunc
+}
+
+// position says where in a collection's history a version of an object stands.
+type position struct {
+	Namespace string `json:"namespace"`
+	Version   string `json:"resourceVersion"`
+}
+
+// watch opens a watch on all that follows the version. It lasts until it is closed or the server ends it.
+func (c *Client) watch(ctx context.Context, from Collection, version string) (*stream, error) {
+	duration := wait.Jitter(watchDuration, 1)
+	request := from.selecting(c.rest.Get()).
+		Param("watch", "true").Param("allowWatchBookmarks", "true").Param("resourceVersion", version).
+		Param("timeoutSeconds", strconv.Itoa(int(duration.Seconds())))
+	ctx, cancel := context.WithTimeout(ctx, duration+requestTimeout)
+	s := &stream{cancel: cancel}
+	err := c.inTurn(ctx, func() (err error) {
+		defer time.AfterFunc(requestTimeout, cancel).Stop()
+		s.body, err = request.Stream(ctx)
+		return err
+	})
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *stream) close() {
+	s.cancel()
+	_ = s.body.Close()
+}
+
+// read passes on each change until the watch ends, and returns the version reached.
+func (s *stream) read(version string, each func(document []byte, at position, deleted bool) error) (string, error) {
+	for decoder := json.NewDecoder(s.body); ; {
+		var event struct {
+			Type   watch.EventType `json:"type"`
+			Object json.RawMessage `json:"object"`
+		}
+		if err := decoder.Decode(&event); errors.Is(err, io.EOF) {
+			return version, nil
+		} else if err != nil {
+			return version, err
+		}
+		if event.Type == watch.Error {
+			var status apierrors.StatusError
+			return version, errors.Join(json.Unmarshal(event.Object, &status.ErrStatus), &status)
+		}
+		at, err := positionOf(event.Object)
+		if err == nil && event.Type != watch.Bookmark {
+			err = each(event.Object, at, event.Type == watch.Deleted)
+		}
+		if err != nil {
+			return version, err
+		}
+		version = at.Version
+	}
+}
+
+// ResourceVersion reads an object's resource version.
+func ResourceVersion(document []byte) (string, error) {
+	at, err := positionOf(document)
+	return at.Version, err
+}
+
+// positionOf reads no further than the metadata, which comes before the bulk of an object.
+func positionOf(document []byte) (position, error) {
+	var at position
+	decoder := json.NewDecoder(bytes.NewReader(document))
+	_, err := decoder.Token()
+	for err == nil && decoder.More() {
+		var key json.Token
+		if key, err = decoder.Token(); err != nil {
+			break
+		}
+		if key == "metadata" {
+			err = decoder.Decode(&at)
+			break
+		}
+		err = decoder.Decode(new(json.RawMessage))
+	}
+	if err != nil {
+		return at, fmt.Errorf("reading an object's resource version: %w", err)
+	}
+	return at, nil
+}

@@ -1,0 +1,81 @@
+package watcher
+
+import (
+	"cmp"
+	"time"
+
+	"knative.dev/eventing-cassandra/internal/workload"
+)
+
+// workloads follows one operator's StatefulSets and pods in a scope.
+type workloads struct {
+	watcher *Watcher
+	kinds   []*subscription[*workload.Object]
+	// shown is true while the inventory holds them. It holds both kinds or neither,
+	// since a StatefulSet whose pods are not seen would read as an outage.
+	shown bool
+}
+
+// start is called once the operator turns out to be installed.
+func (l *workloads) start(o *operatorScope) {
+	w := o.scope.watcher
+	maker, makes := o.operator.(workload.Maker)
+	if l.kinds != nil || !makes || !w.config.Workloads {
+		return
+	}
+	l.watcher = w
+	for _, kind := range workload.Kinds() {
+		l.kinds = append(l.kinds, w.watches.workloadsOf(maker, kind).subscribe(o.scope.namespace, listener[*workload.Object]{
+			apply: func(object *workload.Object, deleted bool) {
+				if l.shown {
+					l.apply(object, deleted)
+				}
+			},
+			changed: o.changed,
+			failed: func(err error) {
+				if !refused(err) {
+					w.failed(err)
+				}
+			},
+		}))
+	}
+	for key := range o.clusters {
+		o.expect(key, w.known[key].notBefore)
+	}
+}
+
+func (l *workloads) apply(object *workload.Object, deleted bool) {
+	if deleted {
+		l.watcher.touch(l.watcher.inventory.RemoveWorkload(object), true)
+	} else {
+		l.watcher.touch(l.watcher.inventory.PutWorkload(object), true)
+	}
+}
+
+// assess shows or hides them as their sight allows. A failure from before the operator's own
+// kinds were listed is no answer: the API server is back, and the next attempt may well succeed.
+func (l *workloads) assess(resourcesListed time.Time) (tried bool, problem error) {
+	for _, kind := range l.kinds {
+		present := kind.line().sight
+		outdated := present.problem != nil && !refused(present.problem) && present.asOf.Before(resourcesListed)
+		if !present.tried() || outdated {
+			return false, nil
+		}
+		problem = cmp.Or(problem, present.problem)
+	}
+	if seen := len(l.kinds) > 0 && problem == nil; seen != l.shown {
+		l.shown = seen
+		for _, kind := range l.kinds {
+			for object := range kind.items() {
+				l.apply(object, !seen)
+			}
+		}
+	}
+	return true, problem
+}
+
+func (l *workloads) close() {
+	for _, kind := range l.kinds {
+		kind.close()
+	}
+}
