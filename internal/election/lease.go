@@ -15,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coordination "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/client-go/util/retry"
 
 	"knative.dev/eventing-cassandra/internal/report"
 )
@@ -234,6 +235,10 @@ func (l *Lease) Annotate(annotations map[string]string) {
 
 // Release frees the Lease if it is ours, or is a claim through our bucket. It is called between terms.
 func (l *Lease) Release(ctx context.Context) error {
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error { return l.release(ctx) })
+}
+
+func (l *Lease) release(ctx context.Context) error {
 	lease, err := l.leases.Get(ctx, l.meta.Name, metav1.GetOptions{})
 	if err != nil || !l.ours(lease) {
 		if apierrors.IsNotFound(err) {
