@@ -1,0 +1,172 @@
+// Package watcher_test runs the watcher against a real API server.
+package watcher_test
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"knative.dev/eventing-cassandra/pkg/kube"
+	"knative.dev/eventing-cassandra/pkg/operators/all"
+	"knative.dev/eventing-cassandra/pkg/topology"
+	"knative.dev/eventing-cassandra/pkg/watcher"
+	"knative.dev/eventing-cassandra/test/testkit"
+)
+
+var server *testkit.APIServer
+
+func TestMain(m *testing.M) {
+	// The tests mostly wait, so the number of cores need not limit them.
+	if err := flag.Set("test.parallel", "16"); err != nil {
+		panic(err)
+	}
+	testkit.Main(m, &server, testkit.Options{CRDs: []string{testkit.CassKopCRD}})
+}
+
+// account is a user with only the rights that a test grants. It notes its requests.
+type account struct {
+	t      *testing.T
+	name   string
+	client *kube.Client
+
+	mu       sync.Mutex
+	requests []string
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+func newAccount(t *testing.T) *account {
+	t.Helper()
+	t.Parallel()
+	a := &account{t: t, name: server.Namespace(t)}
+	kubeconfig, err := server.UserKubeconfig(a.name)
+	testkit.Check(t, err)
+	user, err := testkit.Connect(kubeconfig)
+	testkit.Check(t, err)
+	user.Config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(r *http.Request) (*http.Response, error) {
+			a.mu.Lock()
+			a.requests = append(a.requests, r.URL.RequestURI())
+			a.mu.Unlock()
+			return next.RoundTrip(r)
+		})
+	})
+	a.client, err = kube.NewClient(user.Config)
+	testkit.Check(t, err)
+	return a
+}
+
+// grant gives the verbs on the resources, in a namespace or in all. It returns a function that takes them back.
+func (a *account) grant(namespace, verbs, resources string) (withdraw func()) {
+	a.t.Helper()
+	binding := "RoleBinding"
+	if namespace == "" {
+		binding = "ClusterRoleBinding"
+	}
+	objects, err := testkit.ParseObjects(fmt.Sprintf(`
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: %[1]s}
+rules: [{apiGroups: ["*"], verbs: [%[2]s], resources: [%[3]s]}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: %[4]s
+metadata: {name: %[1]s}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: %[1]s}
+subjects: [{apiGroup: rbac.authorization.k8s.io, kind: User, name: %[5]s}]`,
+		a.name+"-"+strings.ReplaceAll(verbs+resources, ",", "-"), verbs, resources, binding, a.name))
+	testkit.Check(a.t, err)
+	objects[1].SetNamespace(namespace)
+	testkit.Check(a.t, server.Apply(a.t.Context(), "", objects...))
+	return func() { testkit.Check(a.t, server.Delete(a.t.Context(), objects[1])) }
+}
+
+// asked returns the requests whose address has all the parts.
+func (a *account) asked(parts ...string) []string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(a.requests), func(request string) bool {
+		return slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(request, part) })
+	})
+}
+
+// observer is a running watcher with all that it has reported.
+type observer struct {
+	*watcher.Watcher
+	t *testing.T
+
+	mu        sync.Mutex
+	sightings []watcher.Sighting
+	// read counts those that next has passed.
+	read int
+}
+
+func (a *account) watch(config watcher.Config) *observer {
+	config.Client, config.Operators, config.Workloads, config.ReportStale = a.client, all.Operators(), true, true
+	o := &observer{t: a.t}
+	o.Watcher = watcher.New(config, func(sighting watcher.Sighting) {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.sightings = append(o.sightings, sighting)
+	})
+	ctx, cancel := context.WithCancel(a.t.Context())
+	var running sync.WaitGroup
+	running.Go(func() { o.Run(ctx) })
+	a.t.Cleanup(func() {
+		cancel()
+		running.Wait()
+	})
+	return o
+}
+
+func (o *observer) all() []watcher.Sighting {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return slices.Clone(o.sightings)
+}
+
+// next waits for a further sighting that passes the test.
+func (o *observer) next(what string, test func(watcher.Sighting) bool) (found watcher.Sighting) {
+	o.t.Helper()
+	testkit.Eventually(o.t, what, func() error {
+		unread := o.all()[o.read:]
+		i := slices.IndexFunc(unread, test)
+		if i < 0 {
+			return fmt.Errorf("there are only %+v", unread)
+		}
+		found, o.read = unread[i], o.read+i+1
+		return nil
+	})
+	return found
+}
+
+func (o *observer) never(what string, test func(watcher.Sighting) bool) {
+	o.t.Helper()
+	if all := o.all(); slices.ContainsFunc(all, test) {
+		o.t.Errorf("a sighting %s: %+v", what, all[slices.IndexFunc(all, test)])
+	}
+}
+
+func seen(s watcher.Sighting) bool  { return s.Cluster != nil }
+func stale(s watcher.Sighting) bool { return s.Stale != nil }
+func gone(s watcher.Sighting) bool  { return s.Cluster == nil && s.Stale == nil && !s.Unwatched }
+
+func seenIn(namespace string) func(watcher.Sighting) bool {
+	return func(s watcher.Sighting) bool { return seen(s) && s.Key.Namespace == namespace }
+}
+
+// putCluster makes a ready cluster "demo" with one pod.
+func putCluster(t *testing.T, namespace string) (topology.Key, testkit.Rack) {
+	t.Helper()
+	server.Put(t, testkit.NewCassKop(namespace, "demo").Ready().Object())
+	rack := testkit.Rack{Namespace: namespace, Cluster: "demo", Datacenter: "dc1", Name: "rack1", Nodes: 1}
+	testkit.Check(t, server.CreateRack(t.Context(), rack))
+	return topology.Key{Operator: "CassKop", Namespace: namespace, Name: "demo"}, rack
+}

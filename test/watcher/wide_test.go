@@ -1,0 +1,87 @@
+package watcher_test
+
+import (
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	"knative.dev/eventing-cassandra/pkg/watcher"
+	"knative.dev/eventing-cassandra/test/testkit"
+)
+
+func label(t *testing.T, namespace, owner string) {
+	t.Helper()
+	patch := `{"metadata": {"labels": {"owner": "` + owner + `"}}}`
+	_, err := server.Client.CoreV1().Namespaces().Patch(t.Context(), namespace, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
+	testkit.Check(t, err)
+}
+
+func TestSelectedNamespaces(t *testing.T) {
+	for name, everywhere := range map[string]bool{"with rights everywhere": true, "with rights in each": false} {
+		t.Run(name, func(t *testing.T) {
+			a := newAccount(t)
+			first, second := a.name, server.Namespace(t)
+			a.grant("", read, "namespaces")
+			for _, namespace := range []string{first, second} {
+				putCluster(t, namespace)
+				a.grant(namespace, read, clusters+","+workloads)
+			}
+			if everywhere {
+				a.grant("", read, clusters+","+workloads)
+			}
+			label(t, first, a.name)
+			o := a.watch(watcher.Config{Namespaces: labels.SelectorFromSet(labels.Set{"owner": a.name})})
+			if s := o.next("the first cluster", seenIn(first)); !s.Listed || s.PodsProblem != nil {
+				t.Errorf("the first sighting is %+v", s)
+			}
+			<-o.Synced()
+			o.never("in another namespace", func(s watcher.Sighting) bool { return s.Key.Namespace != first })
+
+			label(t, second, a.name)
+			if s := o.next("the second cluster", seenIn(second)); s.Listed {
+				t.Error("a cluster that came into the selection counts as having appeared")
+			}
+			label(t, first, "nobody")
+			o.next("the first to be unwatched", func(s watcher.Sighting) bool { return s.Unwatched && s.Key.Namespace == first })
+			o.never("of a deletion", gone)
+
+			if apart := a.asked("/namespaces/"+second+"/", clusters); (len(apart) == 0) != everywhere {
+				t.Errorf("requests in the second namespace alone: %v", apart)
+			}
+			if polls := a.asked("navigator", "/namespaces/"); len(polls) > 0 {
+				t.Errorf("a missing CRD was looked for in namespaces: %v", polls)
+			}
+		})
+	}
+}
+
+func TestWatchersShareWatches(t *testing.T) {
+	a := newAccount(t)
+	first, second := a.name, server.Namespace(t)
+	a.grant("", read, clusters+","+workloads)
+	putCluster(t, first)
+	key, _ := putCluster(t, second)
+	watches := watcher.NewWatches(t.Context(), a.client)
+	a.watch(watcher.Config{Namespace: first, Watches: watches}).next("the first cluster", seenIn(first))
+	lists := func() int { return len(a.asked("db.orange.com", "limit=")) + len(a.asked("/pods", "limit=")) }
+
+	before := lists()
+	o := a.watch(watcher.Config{Namespace: second, Watches: watches})
+	o.next("the second cluster", seenIn(second))
+	if after := lists(); after != before {
+		t.Errorf("a new watcher made %d lists", after-before)
+	}
+
+	asked := time.Now()
+	o.Expect(key)
+	o.next("a sighting that is newer than the call", func(s watcher.Sighting) bool { return seen(s) && s.AsOf.After(asked) })
+	if after, apart := lists(), a.asked("/namespaces/"+second+"/", "limit="); after != before+2 || len(apart) != 3 {
+		t.Errorf("it made %d lists of clusters and pods, and these in its namespace: %v", after-before, apart)
+	}
+	testkit.Check(t, server.Delete(t.Context(), testkit.NewCassKop(second, "demo").Object()))
+	o.next("the watch to go on", gone)
+	o.never("in another namespace", func(s watcher.Sighting) bool { return s.Key.Namespace != second })
+}
