@@ -3,6 +3,7 @@ package watcher
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"knative.dev/eventing-cassandra/internal/workload"
 	"knative.dev/eventing-cassandra/pkg/inventory"
@@ -28,6 +29,7 @@ func resourceKind(client *kube.Client, operator operators.Operator, of operators
 	return kind[*inventory.Item]{
 		collection: kube.Collection{Group: of.Group, Plural: of.Plural},
 		versions:   of.Versions,
+		optional:   !slices.ContainsFunc(operator.Kinds(), func(k operators.Kind) bool { return k.Kind == of.Kind }),
 		decode: func(version string, document []byte) (*inventory.Item, error) {
 			return inventory.ParseAs(operator, of, version, document)
 		},

@@ -26,9 +26,11 @@ type scope struct {
 
 // operatorScope is one operator's part of a scope.
 type operatorScope struct {
-	scope     *scope
-	operator  operators.Operator
+	scope    *scope
+	operator operators.Operator
+	// kinds has the required ones first. Of an optional one that cannot be read, what was listed before stays.
 	kinds     []*subscription[*inventory.Item]
+	required  int
 	workloads workloads
 	// clusters holds those that may need a report: the known ones, and any that a resource has named since.
 	clusters map[topology.Key]bool
@@ -61,10 +63,17 @@ func (w *Watcher) open(namespace string, selectedAllAlong bool) {
 		s.services = newServices(s)
 	}
 	for _, o := range s.operators {
-		for _, kind := range o.operator.Kinds() {
+		follow := func(kind operators.Kind, failed func(error)) {
 			o.kinds = append(o.kinds, w.watches.resourcesOf(o.operator, kind).subscribe(namespace, listener[*inventory.Item]{
-				apply: w.applyResource, changed: o.changed, failed: w.failed,
+				apply: w.applyResource, changed: o.changed, failed: failed,
 			}))
+		}
+		for _, kind := range o.operator.Kinds() {
+			follow(kind, w.failed)
+		}
+		o.required = len(o.kinds)
+		for _, kind := range operators.OptionalKinds(o.operator) {
+			follow(kind, w.optionalFailed)
 		}
 	}
 	for key, known := range w.known {
@@ -139,6 +148,7 @@ func (o *operatorScope) assess() standing {
 			s.tried = false
 		case present.problem == nil:
 			newest = latest(newest, present.asOf)
+		case i >= o.required:
 		case apierrors.IsNotFound(present.problem), o.scope.watcher.config.SkipForbidden && apierrors.IsForbidden(present.problem):
 			s.missing |= 1 << i
 		default:

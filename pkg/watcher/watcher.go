@@ -186,6 +186,12 @@ func (w *Watcher) failed(err error) {
 	}
 }
 
+func (w *Watcher) optionalFailed(err error) {
+	if !refused(err) {
+		w.failed(err)
+	}
+}
+
 func (w *Watcher) operatorIndex(key topology.Key) int {
 	return slices.IndexFunc(w.config.Operators, func(o operators.Operator) bool { return o.Name() == key.Operator })
 }

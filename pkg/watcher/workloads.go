@@ -32,11 +32,7 @@ func (l *workloads) start(o *operatorScope) {
 				}
 			},
 			changed: o.changed,
-			failed: func(err error) {
-				if !refused(err) {
-					w.failed(err)
-				}
-			},
+			failed:  w.optionalFailed,
 		}))
 	}
 	for key := range o.clusters {
