@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"knative.dev/eventing-cassandra/pkg/kube"
+	"knative.dev/eventing-cassandra/pkg/operators"
 	"knative.dev/eventing-cassandra/pkg/operators/all"
 	"knative.dev/eventing-cassandra/pkg/topology"
 	"knative.dev/eventing-cassandra/pkg/watcher"
@@ -109,7 +110,10 @@ type observer struct {
 }
 
 func (a *account) watch(config watcher.Config) *observer {
-	config.Client, config.Operators, config.Workloads, config.ReportStale = a.client, all.Operators(), true, true
+	config.Client, config.Workloads, config.ReportStale = a.client, true, true
+	if config.Operators == nil {
+		config.Operators = named("CassKop", "Navigator")
+	}
 	o := &observer{t: a.t}
 	o.Watcher = watcher.New(config, func(sighting watcher.Sighting) {
 		o.mu.Lock()
@@ -124,6 +128,10 @@ func (a *account) watch(config watcher.Config) *observer {
 		running.Wait()
 	})
 	return o
+}
+
+func named(names ...string) []operators.Operator {
+	return slices.DeleteFunc(all.Operators(), func(o operators.Operator) bool { return !slices.Contains(names, o.Name()) })
 }
 
 func (o *observer) all() []watcher.Sighting {

@@ -90,8 +90,8 @@ func TestARefusedWatchIsBlindness(t *testing.T) {
 func TestAMissingCRDIsNoDeletion(t *testing.T) {
 	const crd = "third_party/crds/scylla.yaml"
 	a := newAccount(t)
-	a.grant(a.name, read, clusters+",scyllaclusters")
-	o := a.watch(watcher.Config{Namespace: a.name})
+	a.grant(a.name, read, "scyllaclusters")
+	o := a.watch(watcher.Config{Namespace: a.name, Operators: named("Scylla")})
 	<-o.Synced()
 	testkit.Check(t, server.InstallCRDs(crd))
 	for _, name := range []string{"a", "b", "c"} {
