@@ -28,15 +28,33 @@ func CredentialsFromDir(dir string) func(context.Context) (Credentials, error) {
 		if err != nil {
 			return Credentials{}, err
 		}
-		login := Credentials{strings.TrimRight(files[0], "\r\n"), strings.TrimRight(files[1], "\r\n")}
-		switch {
-		case login.Username == "":
-			return Credentials{}, errors.New("the key username is missing or empty")
-		case login.Password == "":
-			return Credentials{}, errors.New("the key password is missing or empty")
-		}
-		return login, nil
+		return newCredentials(files[0], files[1])
 	}
+}
+
+// PasswordFromDir is CredentialsFromDir for a Secret that holds only the password.
+func PasswordFromDir(username, dir string) func(context.Context) (Credentials, error) {
+	return func(context.Context) (Credentials, error) {
+		files, err := readSecret(dir, "password")
+		if err != nil {
+			return Credentials{}, err
+		}
+		return newCredentials(username, files[0])
+	}
+}
+
+func newCredentials(username, password string) (Credentials, error) {
+	login := Credentials{strings.TrimRight(username, "\r\n"), strings.TrimRight(password, "\r\n")}
+	switch {
+	case login == Credentials{}:
+		return Credentials{}, errors.New("the Secret is missing, or lacks the key username and the key password; " +
+			"for other names set cql.usernameKey and cql.passwordKey")
+	case login.Username == "":
+		return Credentials{}, errors.New("the key username is missing or empty; set cql.username, or name the key in cql.usernameKey")
+	case login.Password == "":
+		return Credentials{}, errors.New("the key password is missing or empty; if the Secret has another name for it, set cql.passwordKey")
+	}
+	return login, nil
 }
 
 // readSecret reads files that belong together; a missing one is empty. The kubelet

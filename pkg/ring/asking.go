@@ -43,7 +43,7 @@ func (s *survey) nextToAsk(h *hearing) []netip.AddrPort {
 	if len(h.witnesses) == 0 {
 		return chosen
 	}
-	questions := s.members.questions(newTally(h.witnesses, h.heard))
+	questions := s.members.questions(newTally(h.witnesses, h.resigned))
 	audits := 0
 	for _, e := range askable {
 		if questions[e.address] {

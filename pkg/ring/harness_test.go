@@ -180,7 +180,7 @@ func differences(before, after []topology.Node) []string {
 	for _, node := range joined {
 		verb := "joined "
 		for id, old := range gone {
-			if old.Tokens == node.Tokens {
+			if old.Tokens == node.Tokens && old.Tokens != "" {
 				verb = "replaced "
 				delete(gone, id)
 			}

@@ -11,7 +11,7 @@ import (
 // member is a node that we have reported as part of the ring.
 type member struct {
 	row
-	// startingSince is set from its join until it first answers.
+	// startingSince is set from its join until it first answers. It is kept apart from the row, which tables replace.
 	startingSince time.Time
 	// doubtedSince is set while any witness has no trace of it, and outvotedSince while most have none.
 	doubtedSince, outvotedSince time.Time
@@ -34,21 +34,16 @@ func newMembers(t timing, all endpoints, known []topology.Node, port uint16) *me
 	ms := &members{timing: t, endpoints: all, byID: map[string]*member{}}
 	for _, node := range known {
 		if address := parseAddress(node.Address); address.IsValid() {
-			ms.byID[node.HostID] = &member{row: row{Node: node, endpoint: all.at(netip.AddrPortFrom(address, port)).address}}
+			e := all.at(netip.AddrPortFrom(address, port))
+			m := &member{row: row{Node: node, endpoint: e.address}, startingSince: node.StartingSince}
+			m.StartingSince, e.awaited = time.Time{}, !node.StartingSince.IsZero()
+			ms.byID[node.HostID] = m
 		}
 	}
 	return ms
 }
 
 func (ms *members) established() bool { return len(ms.byID) > 0 }
-
-func (ms *members) ids() map[string]bool {
-	ids := make(map[string]bool, len(ms.byID))
-	for id := range ms.byID {
-		ids[id] = true
-	}
-	return ids
-}
 
 func (ms *members) addresses() map[netip.AddrPort]bool {
 	addresses := make(map[netip.AddrPort]bool, len(ms.byID))

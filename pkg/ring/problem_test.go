@@ -54,6 +54,19 @@ func TestCredentialsRotate(t *testing.T) {
 	o.expect()
 }
 
+func TestSecretWithOnlyAPassword(t *testing.T) {
+	t.Parallel()
+	r := fakecql.New(t, fakecql.Options{Password: password}, 1)
+	secret := certs.NewSecret(t, nil)
+	target := firstNode(r)
+	target.Credentials = PasswordFromDir("reader", secret.Dir)
+	p, _ := newTestPoller(testInterval)
+	o := observe(t, p, target)
+	o.expectProblem(ReasonCredentialsUnreadable, "cql.passwordKey")
+	secret.Rotate(t, map[string]string{"password": password + "\n"})
+	o.awaitCalm(1)
+}
+
 func TestCertificatesRotate(t *testing.T) {
 	t.Parallel()
 	authority, other := certs.NewAuthority(t), certs.NewAuthority(t)

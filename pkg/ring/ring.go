@@ -23,8 +23,10 @@ type Target struct {
 	Credentials func(context.Context) (Credentials, error)
 	// TLS names files that are read again on each poll. Nil means plain text.
 	TLS *settings.TLS
-	// Known holds the nodes of the last view, so that a restart keeps their addresses and Down flags.
+	// Known holds the nodes of the last view, so that a restart keeps their addresses, Down flags and time to start.
 	Known []topology.Node
+	// KnownName is the ClusterName of that view. It names the ring until a node can be asked.
+	KnownName string
 }
 
 // Reading is the result of one poll.

@@ -43,7 +43,7 @@ func newSurvey(p *Poller, target Target) *survey {
 	}
 	all := endpoints{}
 	return &survey{
-		Poller: p, target: target, endpoints: all,
+		Poller: p, target: target, endpoints: all, clusterName: target.KnownName,
 		members:  newMembers(p.timing, all, target.Known, port),
 		sessions: &sessions{poller: p, held: map[netip.AddrPort]*visit{}},
 	}
@@ -69,6 +69,8 @@ type hearing struct {
 	heard []*testimony
 	// witnesses are those of them that belong to our ring, each once.
 	witnesses []*testimony
+	// resigned are those that have left our ring, or have yet to join it.
+	resigned []*testimony
 }
 
 // read asks the ring. It is not ready while a first view still lacks probes.
@@ -83,6 +85,7 @@ func (s *survey) read(ctx context.Context, poll time.Time) (reading Reading, rea
 		for _, v := range s.sessions.visit(ctx, addresses, s.access, digests) {
 			s.note(h, v)
 		}
+		s.renumber(h.heard)
 		s.chooseWitnesses(h)
 	}
 	s.sessions.keepOnly(h.witnesses)
@@ -100,7 +103,7 @@ func (s *survey) read(ctx context.Context, poll time.Time) (reading Reading, rea
 		s.witnessed = append(s.witnessed, t.via)
 	}
 	defer s.forgetUnused(h.witnesses)
-	votes := newTally(h.witnesses, h.heard)
+	votes := newTally(h.witnesses, h.resigned)
 	if !s.members.established() {
 		if unprobed, unsure := s.members.firstSightDoubts(votes); unprobed || unsure {
 			return s.failure(errConfirming), !unprobed
@@ -125,7 +128,7 @@ func (s *survey) note(h *hearing, v *visit) {
 	if want := s.target.ClusterName; want != "" && t.cluster != want {
 		e.reject(&problem{ReasonWrongCluster, fmt.Sprintf("the node that answers belongs to the cluster %q, not %q", t.cluster, want)})
 		// If it is a node that we know, the name we were given is at fault.
-		e.foreign = s.members.byID[t.self.HostID] == nil
+		e.foreign = !s.roster().has(t.cluster, t.self)
 		return
 	}
 	h.heard = append(h.heard, t)
@@ -137,25 +140,26 @@ func (e *endpoint) reject(why *problem) {
 	e.failures++
 }
 
-// chooseWitnesses keeps the nodes that are tied to the ring we know by a host id.
+// chooseWitnesses keeps the nodes that are tied to the ring we know by a node that they share.
 func (s *survey) chooseWitnesses(h *hearing) {
-	ours := s.members.ids()
-	if !slices.ContainsFunc(h.heard, func(t *testimony) bool { return t.mentions(ours) }) {
+	ours := s.roster()
+	if !slices.ContainsFunc(h.heard, ours.mentionedBy) {
 		ours = s.adoptRing(h.heard)
 	}
 	for _, t := range h.heard {
-		if ours[t.self.HostID] {
-			t.addIDs(ours)
+		if ours.has(t.cluster, t.self) {
+			ours.add(t)
 		}
 	}
-	h.witnesses = nil
+	h.witnesses, h.resigned = nil, nil
 	for _, t := range h.heard {
 		e := s.endpoints.at(t.via)
 		switch {
-		case !t.joined && (t.mentions(ours) || len(ours) == 0):
+		case !t.joined && (ours.mentionedBy(t) || len(ours.tokens) == 0):
+			h.resigned = append(h.resigned, t)
 			e.visitProblem, e.foreign, e.failures = errNotJoined, false, max(e.failures, 1)
 			t.list(s.endpoints)
-		case !t.mentions(ours):
+		case !ours.mentionedBy(t):
 			e.reject(errOtherRing)
 		default:
 			e.visitProblem, e.foreign, e.failures = nil, false, 0
@@ -169,7 +173,7 @@ func (s *survey) chooseWitnesses(h *hearing) {
 
 // adoptRing picks the largest ring behind the contact points. One that shares no node with ours
 // is taken only if that lasts: the cluster was made anew, or the contact points were changed.
-func (s *survey) adoptRing(heard []*testimony) map[string]bool {
+func (s *survey) adoptRing(heard []*testimony) *roster {
 	var largest *testimony
 	for _, t := range heard {
 		e := s.endpoints.at(t.via)
@@ -178,18 +182,17 @@ func (s *survey) adoptRing(heard []*testimony) map[string]bool {
 		}
 	}
 	if largest == nil {
-		return s.members.ids()
+		return s.roster()
 	}
 	if s.members.established() {
 		mark(&s.strangersSince, true, time.Now())
 		if (s.met && s.members.anyPresent()) || time.Since(s.strangersSince) < s.gossip {
-			return s.members.ids()
+			return s.roster()
 		}
 		s.members = newMembers(s.timing, s.endpoints, nil, 0)
 	}
-	ids := map[string]bool{}
-	largest.addIDs(ids)
-	return ids
+	s.clusterName = largest.cluster
+	return rosterOf(largest)
 }
 
 // forgetUnused drops the addresses that nothing points to any more.

@@ -24,6 +24,8 @@ type row struct {
 	topology.Node
 	endpoint netip.AddrPort
 	schema   string
+	// tokenless marks a node that holds no data by design, such as a ScyllaDB arbiter.
+	tokenless bool
 }
 
 func (r row) placed() bool {
@@ -31,7 +33,7 @@ func (r row) placed() bool {
 }
 
 // complete tells a member's row from a ghost's or a half-written one. Tokens are written last.
-func (r row) complete() bool { return r.placed() && r.Tokens != "" }
+func (r row) complete() bool { return r.placed() && (r.Tokens != "" || r.tokenless) }
 
 // testimony is one node's account of itself and the ring.
 type testimony struct {
@@ -40,7 +42,9 @@ type testimony struct {
 	self    row
 	// joined is false before the node's bootstrap ends, and from when it announces that it has left.
 	joined bool
-	peers  []row
+	// allowsTokenless says that the product has nodes without tokens. It then gives only members a datacenter and rack.
+	allowsTokenless bool
+	peers           []row
 }
 
 // sameRing reports whether two testimonies of one node show the same members in the same places.
@@ -81,7 +85,11 @@ func (s *session) testify(ctx context.Context, digests map[string]string) (t *te
 	for i := range t.peers {
 		t.peers[i].endpoint = usable(t.peers[i].endpoint)
 	}
-	return t, s.fillTokens(ctx, t.peers, digests)
+	if counted(t.self.HostID) && digests[t.self.HostID] != t.self.Tokens {
+		// This may be another ring, whose nodes have our nodes' ids and other tokens.
+		digests = nil
+	}
+	return t, s.fillTokens(ctx, t, digests)
 }
 
 func (s *session) readLocal(ctx context.Context) (*testimony, uint16, error) {
@@ -100,12 +108,20 @@ func (s *session) readLocal(ctx context.Context) (*testimony, uint16, error) {
 		peer: cmp.Or(text("broadcast_address"), text("listen_address"), s.address.Addr().String()), native: text("rpc_address"), port: port,
 		id: id("host_id"), schema: id("schema_version"), datacenter: text("data_center"), rack: text("rack"), version: text("release_version"),
 	}.parse()
-	self.Tokens = digest(tokens)
+	t := &testimony{
+		via: s.address, cluster: text("cluster_name"),
+		allowsTokenless: slices.Contains(strings.Split(text("supported_features"), ","), "ZERO_TOKEN_NODES"),
+	}
+	t.setTokens(&self, tokens)
 	if !self.placed() {
 		return nil, 0, errBadTables
 	}
-	joined := self.complete() && cmp.Or(text("bootstrapped"), "COMPLETED") == "COMPLETED"
-	return &testimony{via: s.address, cluster: text("cluster_name"), self: self, joined: joined}, self.endpoint.Port(), nil
+	t.self, t.joined = self, self.complete() && cmp.Or(text("bootstrapped"), "COMPLETED") == "COMPLETED"
+	return t, self.endpoint.Port(), nil
+}
+
+func (t *testimony) setTokens(r *row, tokens []string) {
+	r.Tokens, r.tokenless = digest(tokens), len(tokens) == 0 && t.allowsTokenless
 }
 
 func (s *session) peersTable() string {
@@ -134,12 +150,12 @@ func (s *session) readPeers(ctx context.Context) ([]row, error) {
 	return rows, iter.Close()
 }
 
-func (s *session) fillTokens(ctx context.Context, rows []row, digests map[string]string) error {
+func (s *session) fillTokens(ctx context.Context, t *testimony, digests map[string]string) error {
 	type key struct{ address, id string }
 	lacking := map[key]*row{}
 	var addresses []string
-	for i := range rows {
-		r := &rows[i]
+	for i := range t.peers {
+		r := &t.peers[i]
 		if r.Tokens = digests[r.HostID]; r.Tokens == "" && r.placed() {
 			lacking[key{r.Address, r.HostID}] = r
 			addresses = append(addresses, "'"+r.Address+"'")
@@ -158,7 +174,7 @@ func (s *session) fillTokens(ctx context.Context, rows []row, digests map[string
 	for iter.Scan(&raw.peer, &raw.id, &tokens) {
 		found := raw.parse()
 		if r := lacking[key{found.Address, found.HostID}]; r != nil {
-			r.Tokens = digest(tokens)
+			t.setTokens(r, tokens)
 		}
 		raw, tokens = rawRow{}, nil
 	}

@@ -5,20 +5,6 @@ import (
 	"slices"
 )
 
-// mentions reports whether the node is one of these, or has one as a peer.
-func (t *testimony) mentions(ids map[string]bool) bool {
-	return ids[t.self.HostID] || slices.ContainsFunc(t.peers, func(r row) bool { return r.complete() && ids[r.HostID] })
-}
-
-func (t *testimony) addIDs(ids map[string]bool) {
-	ids[t.self.HostID] = true
-	for _, r := range t.peers {
-		if r.complete() {
-			ids[r.HostID] = true
-		}
-	}
-}
-
 // list enters the addresses that the node gives, so that they are probed.
 func (t *testimony) list(all endpoints) {
 	all.at(t.self.endpoint).listed = true
@@ -49,7 +35,7 @@ type tally struct {
 	nameless map[string]int
 }
 
-func newTally(witnesses, heard []*testimony) *tally {
+func newTally(witnesses, resigned []*testimony) *tally {
 	votes := &tally{witnesses: witnesses, ballots: map[string]*ballot{}, nameless: map[string]int{}}
 	open := func(id string) *ballot {
 		if votes.ballots[id] == nil {
@@ -57,10 +43,8 @@ func newTally(witnesses, heard []*testimony) *tally {
 		}
 		return votes.ballots[id]
 	}
-	for _, t := range heard {
-		if !t.joined {
-			open(t.self.HostID).resigned = true
-		}
+	for _, t := range resigned {
+		open(t.self.HostID).resigned = true
 	}
 	for _, t := range witnesses {
 		open(t.self.HostID).self = &t.self

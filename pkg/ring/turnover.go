@@ -35,7 +35,7 @@ func (ms *members) admit(votes *tally, first bool, now time.Time) {
 		owners[m.Tokens] = m
 	}
 	for i, r := range append(answering, silent...) {
-		if old := owners[r.Tokens]; old != nil {
+		if old := owners[r.Tokens]; old != nil && !r.tokenless {
 			stays := votes.of(old.HostID).self != nil || ms.answers(old.row)
 			if i >= len(answering) && (stays || votes.of(old.HostID).listedBy >= votes.of(r.HostID).listedBy) {
 				continue // The ghost of a replaced node, or a replacement that is not complete.
@@ -46,7 +46,7 @@ func (ms *members) admit(votes *tally, first bool, now time.Time) {
 		}
 		m := &member{row: r}
 		if !first {
-			m.startingSince, ms.endpoints.at(r.endpoint).awaited = now, true
+			m.startingSince, ms.endpoints.at(r.endpoint).awaited = now.UTC(), true
 		}
 		ms.byID[r.HostID], owners[r.Tokens] = m, m
 	}

@@ -16,7 +16,9 @@ func (ms *members) view(clusterName string, votes *tally) topology.RingView {
 	var doubts []string
 	for _, id := range slices.Sorted(maps.Keys(ms.byID)) {
 		m := ms.byID[id]
-		view.Nodes = append(view.Nodes, m.Node)
+		node := m.Node
+		node.StartingSince = m.startingSince
+		view.Nodes = append(view.Nodes, node)
 		if m.Down {
 			continue
 		}

@@ -42,6 +42,8 @@ type Options struct {
 	TLS      *tls.Config
 	// Tokens is how many each node has; the default is 4.
 	Tokens int
+	// Features is ScyllaDB's supported_features. The default is that of a release that has nodes without tokens.
+	Features string
 }
 
 // Ring is a set of nodes that list each other. All listen on one port.
@@ -91,6 +93,9 @@ func New(tb testing.TB, options Options, nodes int) *Ring {
 	}
 	if options.Name == "" {
 		options.Name = "demo"
+	}
+	if options.Features == "" {
+		options.Features = "UDA,ZERO_TOKEN_NODES"
 	}
 	r := &Ring{Options: options, tb: tb, schema: NewID(), last: netip.AddrFrom4([4]byte{127, byte(1 + rings.Add(1)%250), 0, 1})}
 	// This listener keeps the port ours while nodes come and go.

@@ -113,6 +113,8 @@ func (n *Node) cell(column string, r Row, table string) (gocql.Type, []byte) {
 		return gocql.TypeVarchar, []byte("COMPLETED")
 	case "cluster_name":
 		return gocql.TypeVarchar, []byte(n.ClusterName)
+	case "supported_features":
+		return gocql.TypeVarchar, []byte(n.ring.Features)
 	case "data_center":
 		return gocql.TypeVarchar, []byte(r.Datacenter)
 	case "rack":
