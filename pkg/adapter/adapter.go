@@ -1,39 +1,49 @@
 // Package adapter is the loop that joins the parts: it takes sightings of
 // clusters, saves the events they cause, and then sends those in order.
+// Each cluster has an owner that decides what to do; this package does it.
 package adapter
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cloudevents/sdk-go/v2/event"
 	"go.uber.org/zap"
-	"k8s.io/client-go/util/workqueue"
+	corev1 "k8s.io/api/core/v1"
 
+	"knative.dev/eventing-cassandra/internal/owner"
 	"knative.dev/eventing-cassandra/pkg/adapter/settings"
 	"knative.dev/eventing-cassandra/pkg/checkpoint"
 	"knative.dev/eventing-cassandra/pkg/delivery"
-	"knative.dev/eventing-cassandra/pkg/events"
 	"knative.dev/eventing-cassandra/pkg/kube"
 	"knative.dev/eventing-cassandra/pkg/ring"
 	"knative.dev/eventing-cassandra/pkg/topology"
 	"knative.dev/eventing-cassandra/pkg/watcher"
 )
 
+// Together these leave a standby time to take over within three seconds.
 const (
-	// writers is how many records are written at once.
-	writers = 16
-	// stalledAfter is how many writes of one record must fail in a row, which takes about ten seconds.
-	stalledAfter = 8
+	sendGrace  = 700 * time.Millisecond
+	writeGrace = 700 * time.Millisecond
 )
 
 // Sink takes one event per cluster at a time. It is a *delivery.Sender, or one that prints.
+// If Deliver returns an error while the adapter runs, the event is offered again.
 type Sink interface {
 	Deliver(ctx context.Context, e event.Event, onFailure func(error)) (delivery.Result, error)
+}
+
+// Watcher is the part of a *watcher.Watcher that an adapter uses.
+type Watcher interface {
+	Run(ctx context.Context)
+	Expect(key topology.Key, resourceNames ...string)
+	Synced() <-chan struct{}
 }
 
 // Config is what an adapter runs on.
@@ -52,33 +62,48 @@ type Config struct {
 	Logger *zap.SugaredLogger
 	// Warn, if set, hears of each problem when it begins. It must not block.
 	Warn func(reason, message string)
+	// Event, if set, hears of a cluster's trouble and of its end, for a Kubernetes Event on its record. It must not block.
+	Event func(object *corev1.ObjectReference, eventType, reason, message string)
+	// Watch defaults to watcher.New.
+	Watch func(config watcher.Config, report func(watcher.Sighting)) Watcher
+	// Pool, if set, is shared with the other adapters of this process.
+	Pool *Pool
+	// LastAtWork is when an earlier adapter last saw and saved this source's clusters, if that is known.
+	// A cluster from before then that has no record is not new.
+	LastAtWork time.Time
+	// MaxClusters, unless zero, is the number of clusters past which a new one is not followed.
+	MaxClusters int
 }
 
 // Adapter serves one source for as long as it runs. It runs once.
 type Adapter struct {
 	Config
-	source    string
-	rules     checkpoint.Rules
+	source    *owner.Source
 	selection selection
-	watcher   *watcher.Watcher
+	watcher   Watcher
 	poller    *ring.Poller
-	queue     workqueue.TypedRateLimitingInterface[topology.Key]
+	requests  requests
 	metrics   *metrics
 	warnings  *warnings
 	synced    chan struct{}
-	senders   sync.WaitGroup
-	rings     sync.WaitGroup
 
-	// mu guards the following, and the shared part of each tracker.
+	// These end one after the other, so that a clean stop repeats no event.
+	watching, sending, writing context.Context
+	// busy counts the sends, requests and ring watches under way.
+	busy sync.WaitGroup
+	// stopping is set once nothing but their results may reach an owner.
+	stopping atomic.Bool
+	// failing counts the clusters whose records cannot be written.
+	failing atomic.Int64
+	// retrying is set while they are about to be tried again.
+	retrying atomic.Bool
+
+	// mu guards the maps. No other lock is taken while it is held.
 	mu       sync.Mutex
-	trackers map[topology.Key]*tracker
-	// stalled holds the clusters whose records cannot be written.
-	stalled map[topology.Key]bool
-	// resync is the value of the source's resync annotation, or nil while that is unknown.
-	resync *string
-	// lastEvent is when a new event was last saved.
-	lastEvent time.Time
-	stopping  bool
+	clusters map[topology.Key]*cluster
+	// unselected and overLimit hold the clusters that are seen and not followed.
+	unselected map[topology.Key]bool
+	overLimit  map[topology.Key]bool
 }
 
 // New checks the settings and makes an adapter.
@@ -90,163 +115,99 @@ func New(config Config) (*Adapter, error) {
 	}
 	a := &Adapter{
 		Config: config,
-		source: events.SourceURI(s.Namespace, s.Name),
-		rules: checkpoint.Rules{
-			SourceUID: s.Source.UID, Types: s.Source.EventTypes, Replay: s.Source.Replay, Verify: s.Source.CQL != nil,
+		source: &owner.Source{Settings: s, LastAtWork: config.LastAtWork, Rules: checkpoint.Rules{
+			SourceUID: s.Source.UID, ReadyScope: s.Source.ReadyScope,
+			Types: s.Source.EventTypes, Replay: s.Source.Replay, Verify: s.Source.CQL != nil,
 			Overrides: s.Overrides, LabelExtensions: s.Source.LabelExtensions,
-		},
-		warnings: newWarnings(config.Logger, config.Warn),
-		synced:   make(chan struct{}),
-		trackers: map[topology.Key]*tracker{},
-		stalled:  map[topology.Key]bool{},
+			DegradedAfter: s.Source.DegradedAfter.Duration, StalledAfter: s.Source.StalledAfter.Duration,
+		}},
+		requests:   requests{pool: config.Pool},
+		warnings:   newWarnings(config.Logger, config.Warn),
+		synced:     make(chan struct{}),
+		clusters:   map[topology.Key]*cluster{},
+		unselected: map[topology.Key]bool{},
+		overLimit:  map[topology.Key]bool{},
 	}
-	if err := a.rules.Validate(); err != nil {
+	if err := a.source.Rules.Validate(); err != nil {
 		return nil, err
 	}
 	if s.Source.CQL != nil {
 		a.poller = ring.NewPoller(s.Source.CQL.Interval.Duration)
 	}
-	if !a.standalone() {
-		if err := a.selectClusters(); err != nil {
-			return nil, err
-		}
+	if a.source.Standalone() {
+		a.watcher = newStandalone(s.Namespace, a.sight)
+	} else if err := a.selectClusters(); err != nil {
+		return nil, err
 	}
-	a.queue = workqueue.NewTypedRateLimitingQueue(
-		workqueue.NewTypedItemExponentialFailureRateLimiter[topology.Key](50*time.Millisecond, 4*time.Second))
 	return a, nil
 }
 
 // Check reports the error that New would.
 func Check(config Config) error {
-	a, err := New(config)
-	if err == nil {
-		a.queue.ShutDown()
-	}
+	_, err := New(config)
 	return err
 }
 
 // Synced is closed once the records are loaded and all that is watched has been listed.
 func (a *Adapter) Synced() <-chan struct{} { return a.synced }
 
-// Stalled reports whether some record has lastingly failed to be written. No record can say so.
-func (a *Adapter) Stalled() bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return len(a.stalled) > 0
-}
-
 // Resync sends a cluster.snapshot for each cluster that has not had one for this value of the resync annotation.
 func (a *Adapter) Resync(value string) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.resync != nil && *a.resync == value {
-		return
-	}
-	a.resync = &value
-	for key := range a.trackers {
-		a.queue.Add(key)
+	if before := a.source.Resync.Swap(&value); before == nil || *before != value {
+		for _, c := range a.all() {
+			c.tell(owner.Timer{})
+		}
 	}
 }
 
 // Run works until ctx ends. It then lets sends under way finish, briefly, and saves what the sink has accepted.
 func (a *Adapter) Run(ctx context.Context) error {
-	defer a.queue.ShutDown()
 	var err error
 	if a.metrics, err = newMetrics(a); err != nil {
 		return fmt.Errorf("setting up metrics: %w", err)
 	}
 	defer a.metrics.close()
+	sending, stopSending := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopSending()
+	writing, stopWriting := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopWriting()
+	a.watching, a.sending, a.writing = ctx, sending, writing
 
-	var following, writing sync.WaitGroup
-	defer following.Wait()
 	// Records come first, so that no sighting is older than the record it is compared with.
-	loaded := make(chan []Record, 1)
+	loaded := make(chan struct{})
+	var following sync.WaitGroup
 	following.Go(func() { a.Store.Follow(ctx, a.storeListener(loaded)) })
-	var records []Record
-	select {
-	case records = <-loaded:
-	case <-ctx.Done():
-		return nil
+	if await(ctx, loaded) {
+		a.metrics.atWork.Store(true)
+		following.Go(func() { a.watcher.Run(ctx) })
+		if await(ctx, a.watcher.Synced()) {
+			close(a.synced)
+		}
 	}
-
-	run := newLifetimes(ctx)
-	a.adopt(records)
-	for range writers {
-		writing.Go(func() { a.work(run) })
-	}
-	following.Go(func() { a.watch(ctx) })
 	<-ctx.Done()
-	a.stop(run, &writing)
+
+	defer time.AfterFunc(sendGrace, stopSending).Stop()
+	defer time.AfterFunc(sendGrace+writeGrace, stopWriting).Stop()
+	a.stopping.Store(true)
+	for _, c := range a.all() {
+		c.answer(owner.Stop{})
+	}
+	a.busy.Wait()
+	following.Wait()
 	return nil
 }
 
-// adopt takes up the saved records. Their events are sent at once; their clusters are looked for.
-func (a *Adapter) adopt(records []Record) {
-	for _, record := range records {
-		key := record.Checkpoint.Key
-		a.mu.Lock()
-		a.tracker(key).adopt(record)
-		a.mu.Unlock()
-		a.expect(&record.Checkpoint)
-		if record.Foreign || len(record.Checkpoint.Pending) > 0 {
-			a.queue.Add(key)
-		}
-	}
-}
-
-func (a *Adapter) watch(ctx context.Context) {
-	if a.standalone() {
-		a.sight(watcher.Sighting{Key: a.standaloneKey(), Time: time.Now(), AsOf: time.Now()})
-		close(a.synced)
-		return
-	}
-	var running sync.WaitGroup
-	running.Go(func() { a.watcher.Run(ctx) })
+func await(ctx context.Context, done <-chan struct{}) bool {
 	select {
-	case <-a.watcher.Synced():
-		close(a.synced)
+	case <-done:
+		return true
 	case <-ctx.Done():
+		return false
 	}
-	running.Wait()
 }
 
-// expect asks for a sighting of a record's cluster that is newer than the record.
-func (a *Adapter) expect(saved *checkpoint.Checkpoint) {
-	if a.standalone() {
-		now := time.Now()
-		a.sight(watcher.Sighting{Key: saved.Key, Unwatched: saved.Key != a.standaloneKey(), Time: now, AsOf: now})
-		return
-	}
-	var resources []string
-	if saved.Cluster != nil {
-		for _, dc := range saved.Cluster.Datacenters {
-			resources = append(resources, dc.ResourceName)
-		}
-	}
-	a.watcher.Expect(saved.Key, resources...)
-}
-
-func (a *Adapter) work(run *lifetimes) {
-	for {
-		key, shutdown := a.queue.Get()
-		if shutdown {
-			return
-		}
-		if err := a.sync(run, key); err == nil {
-			a.queue.Forget(key)
-		} else if run.writing.Err() == nil {
-			if !errors.Is(err, ErrOutdated) || a.queue.NumRequeues(key) > 2 {
-				a.warnings.raise(reasonRecordNotSaved, fmt.Sprintf("%s: %v", key, err))
-			}
-			a.queue.AddRateLimited(key)
-		}
-		a.mu.Lock()
-		if a.queue.NumRequeues(key) > stalledAfter {
-			a.stalled[key] = true
-		} else {
-			delete(a.stalled, key)
-		}
-		a.mu.Unlock()
-		a.queue.Done(key)
-	}
+func (a *Adapter) all() []*cluster {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Collect(maps.Values(a.clusters))
 }

@@ -5,17 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"knative.dev/eventing-cassandra/pkg/apis/sources/v1alpha1"
-	"knative.dev/eventing-cassandra/pkg/checkpoint"
-	"knative.dev/eventing-cassandra/pkg/inventory"
+	"knative.dev/eventing-cassandra/internal/owner"
 	"knative.dev/eventing-cassandra/pkg/operators"
 	"knative.dev/eventing-cassandra/pkg/operators/all"
+	"knative.dev/eventing-cassandra/pkg/topology"
 	"knative.dev/eventing-cassandra/pkg/watcher"
 )
 
@@ -33,8 +30,8 @@ func (a *Adapter) selectClusters() error {
 	}
 	config := watcher.Config{
 		Client: a.Client, Operators: all.Operators(), Namespace: a.Settings.Namespace, SkipForbidden: a.SkipForbidden,
-		Service: a.service,
-		Failed:  func(err error) { a.warnings.raise(reasonListFailed, err.Error()) },
+		Service: a.source.Service, Workloads: true, ReportStale: true,
+		Failed: func(err error) { a.warnings.raise(reasonListFailed, err.Error()) },
 	}
 	for _, name := range spec.Operators {
 		if !slices.ContainsFunc(config.Operators, func(o operators.Operator) bool { return o.Name() == name }) {
@@ -55,12 +52,16 @@ func (a *Adapter) selectClusters() error {
 			return fmt.Errorf("clusters.namespaceSelector: %w", err)
 		}
 	}
-	a.watcher = watcher.New(config, a.sight)
+	if a.Watch != nil {
+		a.watcher = a.Watch(config, a.sight)
+	} else {
+		a.watcher = watcher.New(config, a.sight)
+	}
 	return nil
 }
 
 func (a *Adapter) selects(sighting *watcher.Sighting) bool {
-	if a.standalone() {
+	if a.source.Standalone() {
 		return !sighting.Unwatched
 	}
 	cluster := sighting.Cluster
@@ -69,42 +70,40 @@ func (a *Adapter) selects(sighting *watcher.Sighting) bool {
 		a.selection.labels.Matches(labels.Set(cluster.Labels))
 }
 
-// access is the operator's usual way in, unless spec.connection names another.
-func (a *Adapter) access(cluster *inventory.Cluster) operators.Access {
-	access, source := cluster.Access, &a.Settings.Source
-	if name := source.Connection.ServiceName; name != "" && name != access.Service {
-		access.Service, access.Namespace, access.Datacenter = name, "", ""
+// sight takes in a sighting. It does not block.
+func (a *Adapter) sight(sighting watcher.Sighting) {
+	seen := owner.Seen{Sighting: sighting, Selected: a.selects(&sighting)}
+	key := sighting.Key
+	if sighting.Stale == nil {
+		a.mu.Lock()
+		delete(a.overLimit, key)
+		if sighting.Cluster != nil && !seen.Selected {
+			a.unselected[key] = true
+		} else {
+			delete(a.unselected, key)
+		}
+		a.mu.Unlock()
 	}
-	access.PortName = cmp.Or(source.Connection.PortName, access.PortName)
-	if source.CQL != nil {
-		access.CredentialsSecret = cmp.Or(access.CredentialsSecret, source.CQL.CredentialsSecretName)
-	}
-	return access
+	a.tell(key, seen, func() bool { return seen.Selected && a.hasRoomFor(key) })
 }
 
-func (a *Adapter) service(cluster *inventory.Cluster) watcher.ServiceRef {
-	access := a.access(cluster)
-	return watcher.ServiceRef{Namespace: cmp.Or(access.Namespace, cluster.Key.Namespace), Name: access.Service}
+// hasRoomFor notes a cluster for which there is none. The caller holds mu.
+func (a *Adapter) hasRoomFor(key topology.Key) bool {
+	if a.MaxClusters > 0 && len(a.clusters) >= a.MaxClusters {
+		a.overLimit[key] = true
+		return false
+	}
+	return true
 }
 
-// address takes the port from the real Service, and notes a port name that the Service lacks.
-func (d *draft) address(in *input) checkpoint.Address {
-	source, access := &d.adapter.Settings.Source, d.adapter.access(in.Cluster)
-	address := checkpoint.UsualAddress(access, in.Key.Namespace, source.ClusterDomain)
-	named := slices.IndexFunc(in.Ports, func(p watcher.Port) bool { return p.Name == access.PortName })
-	if named >= 0 && access.PortName != "" {
-		address.Port = in.Ports[named].Port
+// admitWaiting asks for a new sighting of one cluster that was past the limit.
+func (a *Adapter) admitWaiting() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for key := range a.overLimit {
+		delete(a.overLimit, key)
+		// The caller may be the watcher itself, which must not be called back.
+		go a.watcher.Expect(key)
+		return
 	}
-	if named >= 0 || in.Ports == nil || source.Connection.PortName == "" {
-		d.clearCondition(v1alpha1.ConditionConnectionResolved)
-		return address
-	}
-	names := make([]string, len(in.Ports))
-	for i, port := range in.Ports {
-		names[i] = strconv.Quote(port.Name)
-	}
-	d.setCondition(v1alpha1.ConditionConnectionResolved, v1alpha1.ReasonPortNotFound, fmt.Sprintf(
-		"Service %s has no port named %q, so events name port %d. Set connection.portName to one that it has: %s.",
-		access.Service, access.PortName, address.Port, cmp.Or(strings.Join(names, ", "), "none")))
-	return address
 }

@@ -1,41 +1,33 @@
 package adapter
 
 import (
-	"knative.dev/eventing-cassandra/pkg/checkpoint"
-	"knative.dev/eventing-cassandra/pkg/ring"
+	"context"
+	"time"
+
 	"knative.dev/eventing-cassandra/pkg/topology"
+	"knative.dev/eventing-cassandra/pkg/watcher"
 )
 
-// standalone reports whether the source follows one ring that no operator manages.
-func (a *Adapter) standalone() bool {
-	cql := a.Settings.Source.CQL
-	return cql != nil && len(cql.ContactPoints) > 0
+// standalone is the Watcher of a source with contact points. Its one cluster is always there.
+type standalone struct {
+	// key has no name: the record is needed, to show problems, before the ring tells its own.
+	key    topology.Key
+	report func(watcher.Sighting)
+	synced chan struct{}
 }
 
-// standaloneKey has no name: the record is needed, to show problems, before the ring tells its own.
-func (a *Adapter) standaloneKey() topology.Key {
-	return topology.Key{Operator: topology.NoOperator, Namespace: a.Settings.Namespace}
+func newStandalone(namespace string, report func(watcher.Sighting)) *standalone {
+	return &standalone{key: topology.Key{Operator: topology.NoOperator, Namespace: namespace}, report: report, synced: make(chan struct{})}
 }
 
-// applyStandalone takes the layout from the ring or, while that is silent, from what it last showed.
-func (d *draft) applyStandalone(in *input) {
-	c, view := &d.next.Checkpoint, d.ringView(in)
-	var observation *topology.Observation
-	switch {
-	case view != nil && view.Outcome == topology.Answered:
-		observation = topology.FromRing(in.Key.Namespace, view.ClusterName, view.Nodes)
-		if c.Cluster != nil && !c.Cluster.Is(observation) {
-			// The contact points lead elsewhere now, which says nothing of the former cluster's fate.
-			c.Unselect(&d.adapter.rules, in.Time)
-		}
-	case view != nil && c.Cluster != nil && c.Cluster.Ring != nil:
-		observation = topology.FromRing(in.Key.Namespace, c.Cluster.Key.Name, c.Cluster.Ring.Nodes)
-	default:
-		return
-	}
-	cql := d.adapter.Settings.Source.CQL
-	// A malformed one is the ring's to report.
-	host, port, _ := ring.SplitContactPoint(cql.ContactPoints[0])
-	address := checkpoint.Address{Host: host, Port: int32(port), CredentialsSecretName: cql.CredentialsSecretName}
-	d.observe(in, checkpoint.Sighting{Observation: observation, Address: address})
+func (s *standalone) Run(context.Context) {
+	s.Expect(s.key)
+	close(s.synced)
 }
+
+func (s *standalone) Expect(key topology.Key, _ ...string) {
+	now := time.Now()
+	s.report(watcher.Sighting{Key: key, Unwatched: key != s.key, Time: now, AsOf: now})
+}
+
+func (s *standalone) Synced() <-chan struct{} { return s.synced }

@@ -2,27 +2,18 @@ package adapter
 
 import (
 	"context"
-	"errors"
 
-	"k8s.io/apimachinery/pkg/util/resourceversion"
-
-	"knative.dev/eventing-cassandra/pkg/apis/sources/v1alpha1"
-	"knative.dev/eventing-cassandra/pkg/checkpoint"
+	"knative.dev/eventing-cassandra/internal/owner"
 	"knative.dev/eventing-cassandra/pkg/topology"
 )
 
-// Record is a CassandraTopology as the adapter sees it.
-type Record struct {
-	Checkpoint checkpoint.Checkpoint
-	Status     v1alpha1.CassandraTopologyStatus
-	// Version is the stored resource version. It is empty if the record is not stored.
-	Version string
-	// Foreign says that the stored record does not belong to this source yet.
-	Foreign bool
-}
+// Record is a CassandraTopology as the adapter sees it: its Checkpoint and Status, the stored resource
+// Version, which is empty if it is not stored, and whether it is Foreign, so not this source's yet.
+// Its other fields are for package records.
+type Record owner.Record
 
 // ErrOutdated is a store's answer when the record is not stored at the version given.
-var ErrOutdated = errors.New("the record has changed")
+var ErrOutdated = owner.ErrOutdated
 
 // Store keeps records. Its writes are conditional on the record's Version.
 type Store interface {
@@ -41,69 +32,47 @@ type StoreListener struct {
 	Listed  func([]Record)
 	Changed func(record Record, deleted bool)
 	Failed  func(error)
+	// Noticed, if set, may be called in place of Changed, and also for a record that cannot be read.
+	Noticed func(key topology.Key, version string, deleted bool)
 }
 
-// storeListener passes the first list on, and afterwards notices writes that were not ours.
-func (a *Adapter) storeListener(loaded chan<- []Record) StoreListener {
+// storeListener hands out the first list, and afterwards notices writes that were not ours.
+func (a *Adapter) storeListener(loaded chan<- struct{}) StoreListener {
 	first := true
-	changed := func(record Record, deleted bool) {
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		key := record.Checkpoint.Key
-		if deleted && a.trackers[key] == nil {
-			return
-		}
-		t := a.tracker(key)
-		t.noticed = notice{version: record.Version, deleted: deleted}
-		if t.noticed.outdates(t.saved.Version) {
-			a.queue.Add(key)
-		}
+	noticed := func(key topology.Key, version string, deleted bool) {
+		a.tell(key, owner.RecordChanged{Version: version, Deleted: deleted}, func() bool { return !deleted })
 	}
 	return StoreListener{
 		Listed: func(records []Record) {
-			if first {
-				first = false
-				loaded <- records
+			if !first {
+				a.compareWith(records)
 				return
 			}
-			a.doubtAllBut(records)
-			for _, record := range records {
-				changed(record, false)
+			first = false
+			for i := range records {
+				a.tell(records[i].Checkpoint.Key, owner.Found{Record: owner.Record(records[i])}, always)
 			}
+			close(loaded)
 		},
-		Changed: changed,
+		Changed: func(record Record, deleted bool) { noticed(record.Checkpoint.Key, record.Version, deleted) },
+		Noticed: noticed,
 		Failed:  func(err error) { a.warnings.raise(reasonListFailed, err.Error()) },
 	}
 }
 
-// doubtAllBut has each stored record that a list lacks read again.
-func (a *Adapter) doubtAllBut(records []Record) {
+// compareWith has each record read again that a list lacks or shows at another version.
+func (a *Adapter) compareWith(records []Record) {
 	listed := make(map[topology.Key]bool, len(records))
 	for i := range records {
-		listed[records[i].Checkpoint.Key] = true
+		key := records[i].Checkpoint.Key
+		listed[key] = true
+		a.tell(key, owner.RecordChanged{Version: records[i].Version, Listed: true}, always)
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for key, t := range a.trackers {
-		if !listed[key] && t.saved.Version != "" {
-			t.doubted = true
-			a.queue.Add(key)
+	for _, c := range a.all() {
+		if !listed[c.key] {
+			c.tell(owner.RecordChanged{Deleted: true, Listed: true})
 		}
 	}
-}
-
-// notice is the latest news of a stored record.
-type notice struct {
-	version string
-	deleted bool
-}
-
-func (n notice) outdates(version string) bool {
-	if n.version == "" || version == "" {
-		return n.version != "" && !n.deleted
-	}
-	order, err := resourceversion.CompareResourceVersion(n.version, version)
-	return order > 0 || (err != nil && n.version != version)
 }
 
 // noStore leaves the adapter's own memory as the only copy.

@@ -160,7 +160,7 @@ func TestConnectionComesFromTheService(t *testing.T) {
 	if got := dataOf(t, s.expect(startUp[:3]...)).Cluster.Connection.Port; got != 9042 {
 		t.Errorf("with no such port, port = %d, want the usual 9042", got)
 	}
-	record := s.awaitRecord("a condition", func(status *v1alpha1.CassandraTopologyStatus) bool { return len(status.Conditions) == 1 })
+	record := s.awaitRecord("a condition", func(status *v1alpha1.CassandraTopologyStatus) bool { return problems(status) == 1 })
 	const message = `Service front has no port named "native", so events name port 9042. ` +
 		`Set connection.portName to one that it has: "jmx", "tcp-cql".`
 	if got := record.Status.Conditions[0].Message; got != message {
@@ -168,7 +168,7 @@ func TestConnectionComesFromTheService(t *testing.T) {
 	}
 
 	service("native")
-	s.awaitRecord("no condition", func(status *v1alpha1.CassandraTopologyStatus) bool { return len(status.Conditions) == 0 })
+	s.awaitRecord("no condition", func(status *v1alpha1.CassandraTopologyStatus) bool { return problems(status) == 0 })
 	server.Put(t, cluster.Ready().Object())
 	want := events.Connection{Host: "front." + s.Namespace + ".svc.example.test", Port: 19042, LocalDatacenter: "dc1"}
 	if got := dataOf(t, s.expect(startUp[3:]...)).Cluster.Connection; got != want {

@@ -130,6 +130,9 @@ func (s *source) awaitNoRecord() {
 	s.awaitRecords("no record", func(records []v1alpha1.CassandraTopology) bool { return len(records) == 0 })
 }
 
+// problems counts the conditions but for Ready and Settled, which are always there and come last.
+func problems(status *v1alpha1.CassandraTopologyStatus) int { return len(status.Conditions) - 2 }
+
 func dataOf(t *testing.T, all testkit.Events) events.Data {
 	t.Helper()
 	var data events.Data

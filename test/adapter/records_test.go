@@ -73,7 +73,7 @@ func TestAnUnreadableResourceIsNamedAndHoldsNothingUp(t *testing.T) {
 	broken := cluster.Object()
 	testkit.Check(t, unstructured.SetNestedField(broken.Object, "dc1", "spec", "topology", "dc"))
 	server.Put(t, broken)
-	record := s.awaitRecord("a condition", func(status *v1alpha1.CassandraTopologyStatus) bool { return len(status.Conditions) == 1 })
+	record := s.awaitRecord("a condition", func(status *v1alpha1.CassandraTopologyStatus) bool { return problems(status) == 1 })
 	if got := record.Status.Conditions[0].Message; !strings.Contains(got, "spec.topology.dc must be a list, not string") {
 		t.Errorf("the condition says %q", got)
 	}

@@ -23,6 +23,9 @@ func undeliverable(s status, reason string) bool {
 	return condition != nil && condition.Reason == reason
 }
 
+// untroubled allows no condition but Ready and Settled.
+func untroubled(s status) bool { return settled(s) && len(s.Conditions) == 2 }
+
 func TestStuckSinkIsPlainToSee(t *testing.T) {
 	r, sink := newScene(t)
 	r.settings.Source.Delivery = quickRetries
@@ -44,7 +47,7 @@ func TestStuckSinkIsPlainToSee(t *testing.T) {
 	sink.SetAnswer(nil)
 	sink.WaitFor(t, events.ClusterReady, 2)
 	r.awaitRecord("stuck", "the failure to clear", func(s status) bool {
-		return drained(s) && s.PendingSince == nil && s.LastDeliveryError == "" && len(s.Conditions) == 0
+		return untroubled(s) && s.PendingSince == nil && s.LastDeliveryError == ""
 	})
 }
 
@@ -100,7 +103,7 @@ func TestFullBacklogMergesLaterChanges(t *testing.T) {
 	r.awaitRecord("marker", "the marker", func(s status) bool { return s.State == "Ready" })
 
 	sink.SetAnswer(nil)
-	r.awaitRecord("demo", "the backlog to drain", func(s status) bool { return drained(s) && s.Nodes == last && len(s.Conditions) == 0 })
+	r.awaitRecord("demo", "the backlog to drain", func(s status) bool { return untroubled(s) && s.Nodes == last })
 	var steps []string
 	for _, e := range sink.Events().Distinct() {
 		var data events.Data

@@ -128,10 +128,13 @@ func (r *trial) expireWatch() {
 	})
 }
 
+var crds = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+
+const cassKopCRD = clusters + ".db.orange.com"
+
 func (r *rig) patchCassKopCRD(operation string) {
 	r.t.Helper()
-	crds := schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
-	_, err := r.server.Dynamic.Resource(crds).Patch(r.t.Context(), clusters+".db.orange.com", types.JSONPatchType,
+	_, err := r.server.Dynamic.Resource(crds).Patch(r.t.Context(), cassKopCRD, types.JSONPatchType,
 		[]byte("["+operation+"]"), metav1.PatchOptions{})
 	testkit.Check(r.t, err)
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -21,6 +22,9 @@ const (
 	metricPrefix = "cassandra_source_"
 	prometheusOn = `{"metrics": {"protocol": "prometheus"}}`
 )
+
+// controllerMetrics share the adapter's prefix.
+var controllerMetrics = []string{"condition", "controller_sources", "adapter_at_work"}
 
 type totals map[string]float64
 
@@ -78,7 +82,7 @@ func TestMetrics(t *testing.T) {
 		"backlog_events": 0, "backlog_age_seconds": 0, "delivery_duration_seconds_count": 5,
 		"events_sent_total": 5, "events_failed_total": 1, "events_dropped_total": 1,
 	})
-	checkMetricNames(t, got, "config/monitoring/alerts.yaml", "docs/delivery.md")
+	checkMetricNames(t, got, "config/monitoring/alerts.yaml", "docs/monitoring.md")
 	for _, request := range sink.Requests() {
 		if request.Header.Get("Traceparent") == "" || request.Header.Get("Kn-Namespace") != r.namespace {
 			t.Errorf("a request has the headers %v", request.Header)
@@ -103,6 +107,9 @@ func checkMetricNames(t *testing.T, exported totals, files ...string) {
 			t.Errorf("%s names no metric", file)
 		}
 		for _, match := range matches {
+			if slices.Contains(controllerMetrics, match[1]) {
+				continue
+			}
 			_, plain := exported[match[1]]
 			if _, histogram := exported[match[1]+"_bucket"]; !plain && !histogram {
 				t.Errorf("%s names %s, which the adapter does not export", file, match[0])

@@ -12,18 +12,11 @@ import (
 	"knative.dev/eventing-cassandra/test/testkit"
 )
 
-// The mutation hands events to the sender just before the save, instead of after it.
+// The mutation lets events be sent as their save begins, instead of after it.
 const (
-	mutatedFile = "pkg/adapter/sync.go"
-	save        = "err := a.store(run.writing, d)"
-	sendFirst   = `a.mu.Lock()
-	t.outbox = d.next.Checkpoint
-	for _, s := range t.settled {
-		t.outbox.Acknowledge(s.id)
-	}
-	a.startSending(run, t)
-	a.mu.Unlock()
-	`
+	mutatedFile = "internal/owner/saving.go"
+	save        = "o.effects.Save = &record"
+	sendFirst   = "o.sending.saved = record.Checkpoint.Backlog(); "
 )
 
 // TestMutantThatSendsBeforeSaving shows that the suite can fail.
