@@ -20,10 +20,15 @@ rules:
   - apiGroups: [sources.knative.dev]
     resources: [cassandratopologysources/status]
     verbs: [update]
+  # Patching turns a record's conditions Unknown while no adapter is at work.
   - apiGroups: [sources.knative.dev]
     resources: [cassandratopologies]
+    verbs: [list, watch, patch]
+  # Adapters report through their Leases.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
     verbs: [list, watch]
-  # Deleting is for drift in a field that cannot be updated.
+  # Deleting is for a source that turns shared, and for drift in a field that cannot be updated.
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [get, list, watch, create, update, delete]
@@ -32,7 +37,7 @@ rules:
     verbs: [get, list, watch, create, update, delete]
   - apiGroups: [""]
     resources: [serviceaccounts]
-    verbs: [get, list, watch, create, update]
+    verbs: [get, list, watch, create, update, delete]
   # Lets the controller grant this one role without holding its rights.
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [clusterroles]

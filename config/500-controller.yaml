@@ -30,6 +30,12 @@ spec:
             # The CRD's rules use CEL's format library.
             - name: KUBERNETES_MIN_VERSION
               value: v1.32.0
+            # An install that shares its namespace gives the ConfigMaps other names.
+            - {name: CONFIG_SINKS_NAME, value: config-sinks}
+            - {name: CONFIG_ADAPTERS_NAME, value: config-adapters}
+            - {name: CONFIG_LOGGING_NAME, value: config-logging}
+            - {name: CONFIG_OBSERVABILITY_NAME, value: config-observability}
+            - {name: CONFIG_LEADERELECTION_NAME, value: config-leader-election}
             - name: SYSTEM_NAMESPACE
               valueFrom:
                 fieldRef: {fieldPath: metadata.namespace}

@@ -26,6 +26,7 @@ import (
 const (
 	// client-go's default of 5 requests a second would take a second over each new source.
 	defaultQPS, defaultBurst = 100, 200
+	seriesLimit              = "OTEL_GO_X_CARDINALITY_LIMIT"
 	workers                  = 8
 )
 
@@ -39,6 +40,8 @@ func run(ctx context.Context) error {
 	disableHA := flag.Bool("disable-ha", false, "Act as the leader without taking a Lease.")
 	permissionChecks := flag.Duration("permission-check-interval", 30*time.Second,
 		"The time between checks of the rights of accounts that sources bring.")
+	unknownAfter := flag.Duration("unknown-after", time.Minute,
+		"How long a source may be without an adapter before its records' Ready and Settled turn Unknown.")
 	config := injection.ParseAndGetRESTConfigOrDie()
 	config.QPS, config.Burst = cmp.Or(config.QPS, defaultQPS), cmp.Or(config.Burst, defaultBurst)
 	for _, name := range []string{"ADAPTER_IMAGE", system.NamespaceEnvKey} {
@@ -57,10 +60,18 @@ func run(ctx context.Context) error {
 	if err := awaitAPIServer(ctx, config); err != nil {
 		return err
 	}
+	if ctx, err = withGoodSettings(ctx, config); err != nil {
+		return err
+	}
+	// Each source has several series, and OpenTelemetry would merge all past the first 2000.
+	if err := os.Setenv(seriesLimit, cmp.Or(os.Getenv(seriesLimit), "0")); err != nil {
+		return err
+	}
 	sources := source.NewController(source.Options{
 		AdapterImage:            os.Getenv("ADAPTER_IMAGE"),
 		Operators:               all.Operators(),
 		PermissionCheckInterval: *permissionChecks,
+		UnknownAfter:            *unknownAfter,
 	})
 	controller.DefaultThreadsPerController = workers
 	sharedmain.MainWithConfig(sharedmain.WithHealthProbesDisabled(ctx), source.Component, config,

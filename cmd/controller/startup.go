@@ -14,7 +14,6 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
-	"knative.dev/eventing-cassandra/pkg/client/injection/informers/sources/v1alpha1/cassandratopology"
 	"knative.dev/eventing-cassandra/pkg/client/injection/informers/sources/v1alpha1/cassandratopologysource"
 )
 
@@ -61,6 +60,6 @@ func serveProbes(ctx context.Context, address string) (*probes, error) {
 }
 
 func (p *probes) readyOnceSynced(ctx context.Context) {
-	sources, records := cassandratopologysource.Get(ctx).Informer(), cassandratopology.Get(ctx).Informer()
-	go func() { p.ready.Store(cache.WaitForCacheSync(ctx.Done(), sources.HasSynced, records.HasSynced)) }()
+	sources := cassandratopologysource.Get(ctx).Informer()
+	go func() { p.ready.Store(cache.WaitForCacheSync(ctx.Done(), sources.HasSynced)) }()
 }

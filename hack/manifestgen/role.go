@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -16,11 +18,12 @@ func adapterRoles() []runtime.Object {
 	for _, operator := range all.Operators() {
 		kinds = append(kinds, operator.Kinds()...)
 	}
+	optional := resources.OptionalKindRules(all.Operators())
 	return []runtime.Object{
 		clusterRole(resources.AdapterRole, "What an adapter may do in its source's namespace. The controller binds it.",
-			resources.AdapterRules(kinds)),
+			slices.Concat(resources.AdapterRules(kinds), optional)),
 		clusterRole(resources.ClusterReaderRole, "Bind this to a source's account in each other namespace that it watches.",
-			append(resources.ClusterReaderRules(kinds), resources.WorkloadReaderRules()...)),
+			slices.Concat(resources.ClusterReaderRules(kinds), resources.WorkloadReaderRules(), optional)),
 		clusterRole(resources.NamespaceReaderRole, "Bind this cluster-wide to the account of a source with a namespaceSelector.",
 			resources.NamespaceReaderRules()),
 	}

@@ -121,6 +121,7 @@ func testSelectedSince(t *testing.T, c *cluster) {
 		saved := await(t, s.client(), s.name, nil).Status.Selection.Since.UTC()
 		return errors.Join(differs(0, len(got.Source.Selection.Names)), differs(saved, got.Source.SelectedSince))
 	})
+	testkit.Check(t, differs(created, wider.Source.SelectedSinceOf("CassKop", "a", nil)))
 	if !wider.Source.SelectedSince.After(created) {
 		t.Errorf("selectedSince is still %s", wider.Source.SelectedSince)
 	}

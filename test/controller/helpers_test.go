@@ -205,8 +205,13 @@ func (c *cluster) service(t *testing.T, namespace, name, externalName string) {
 // awaitWarning waits until the cluster demo has got a Warning Event at least count times.
 func (c *cluster) awaitWarning(t *testing.T, namespace, reason string, count int32, inMessage ...string) {
 	t.Helper()
+	c.awaitEvent(t, namespace, "demo", reason, count, inMessage...)
+}
+
+func (c *cluster) awaitEvent(t *testing.T, namespace, object, reason string, count int32, inMessage ...string) {
+	t.Helper()
 	testkit.Eventually(t, "the Warning "+reason, func() error {
-		list, err := c.Client.CoreV1().Events(namespace).List(t.Context(), metav1.ListOptions{FieldSelector: "involvedObject.name=demo"})
+		list, err := c.Client.CoreV1().Events(namespace).List(t.Context(), metav1.ListOptions{FieldSelector: "involvedObject.name=" + object})
 		if err != nil {
 			return err
 		}

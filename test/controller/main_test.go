@@ -3,6 +3,7 @@ package controller_test
 
 import (
 	"flag"
+	"net"
 	"os"
 	"path/filepath"
 	"testing"
@@ -42,6 +43,10 @@ func TestMain(m *testing.M) {
 
 func TestController(t *testing.T) {
 	c := install(t)
+	// These change what all sources get, and count on being the only ones.
+	t.Run("restarts take turns", func(t *testing.T) { testRestartsTakeTurns(t, c) })
+	t.Run("pod defaults", func(t *testing.T) { testPodDefaults(t, c) })
+	t.Run("a handover there and back", func(t *testing.T) { testHandover(t, c) })
 	t.Run("together", func(t *testing.T) {
 		for name, scenario := range map[string]func(*testing.T, *cluster){
 			"invalid sources are refused":         testInvalidSources,
@@ -56,6 +61,12 @@ func TestController(t *testing.T) {
 			"Deployed says why not":               testDeployedReasons,
 			"records are summed up":               testRecordConditions,
 			"rights in other namespaces":          testPermissions,
+			"clusters are counted":                testClustersAreCounted,
+			"a blind source says so":              testBlindSource,
+			"older sources keep their ids":        testReadyScope,
+			"harmful edits are named":             testHarmfulEdits,
+			"shared falls back to dedicated":      testFallBackToDedicated,
+			"a sink that cannot work":             testUnusableSinks,
 			"namespaces stay apart":               testNamespacesStayApart,
 			"the annotation is followed":          testAnnotationEdits,
 			"the annotation adopts nothing":       testAnnotationNameTaken,
@@ -70,6 +81,7 @@ func TestController(t *testing.T) {
 		}
 	})
 	t.Run("settings reach the adapters", func(t *testing.T) { testSharedSettings(t, c) })
+	t.Run("bad settings are named", func(t *testing.T) { testBadSettings(t, c) })
 	t.Run("a restart", func(t *testing.T) { testRestart(t, c) })
 	// This reads the audit log of all that ran before it.
 	t.Run("no right goes unused", func(t *testing.T) { testNoUnusedRights(t, c) })
@@ -87,6 +99,7 @@ type cluster struct {
 	root       *testing.T
 	controller *testkit.Process
 	kubeconfig string
+	metricsURL string
 }
 
 func install(t *testing.T) *cluster {
@@ -108,6 +121,7 @@ func install(t *testing.T) *cluster {
 	testkit.Check(t, c.Apply(t.Context(), systemNamespace, manifests...))
 	c.aggregate(t, "view", "edit")
 	c.allowHosts(t, "127.0.0.1")
+	c.configure(t, "config-observability", "metrics-protocol", "prometheus")
 	testkit.Binary(t, "receive_adapter")
 	c.kubeconfig, err = c.ServiceAccountKubeconfig(t.Context(), systemNamespace, "controller")
 	testkit.Check(t, err)
@@ -120,12 +134,18 @@ func (c *cluster) startController(t *testing.T, env ...string) (readinessURL str
 	t.Helper()
 	probes, err := testkit.FreeAddress()
 	testkit.Check(t, err)
+	metrics, err := testkit.FreeAddress()
+	testkit.Check(t, err)
+	host, port, err := net.SplitHostPort(metrics)
+	testkit.Check(t, err)
+	c.metricsURL = "http://" + metrics + "/metrics"
 	c.controller = testkit.Run(c.root, testkit.Command{
 		Path: testkit.Binary(t, "controller"),
-		Args: []string{"--permission-check-interval=1s"},
+		Args: []string{"--permission-check-interval=1s", "--unknown-after=3s"},
 		Env: append([]string{
 			"KUBECONFIG=" + c.kubeconfig, "SYSTEM_NAMESPACE=" + systemNamespace, "ADAPTER_IMAGE=" + adapterImage,
 			"KUBERNETES_MIN_VERSION=v1.32.0", "CLUSTER_DOMAIN=cluster.local", "PROBE_ADDRESS=" + probes, "PROFILING_PORT=0",
+			"METRICS_PROMETHEUS_HOST=" + host, "METRICS_PROMETHEUS_PORT=" + port,
 		}, env...),
 	})
 	return "http://" + probes + "/readiness"

@@ -2,6 +2,7 @@ package controller_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -43,7 +44,7 @@ func testMinimalSource(t *testing.T, c *cluster) {
 	status := s.awaitCondition(v1alpha1.ConditionDelivering, "True").Status
 	testkit.Check(t, differs("http://display."+s.namespace+".svc.cluster.local", status.SinkURI.String()))
 	testkit.Check(t, differs("topology-cassandra-source", *status.Auth.ServiceAccountName))
-	testkit.Check(t, differs(20, len(status.CloudEventAttributes)))
+	testkit.Check(t, differs(len(slices.DeleteFunc(events.Catalogue(), events.Entry.NeedsCQL)), len(status.CloudEventAttributes)))
 
 	s.apply(`sink: {ref: {apiVersion: v1, kind: Service, name: display}}, cql: {}, eventTypes: ["` + events.Prefix + `node.re*"]`)
 	attributes := s.awaitCondition(apis.ConditionReady, "Unknown Deploying").Status.CloudEventAttributes
@@ -132,4 +133,15 @@ func testDeadLetterSink(t *testing.T, c *cluster) {
 		return differs(&settings.Endpoint{}, got.Source.Delivery.DeadLetter)
 	})
 	testkit.Check(t, differs("http://127.0.0.1/", got.Sink.URL))
+}
+
+func testUnusableSinks(t *testing.T, c *cluster) {
+	s := c.newSource(t, `sink: {ref: {apiVersion: eventing.knative.dev/v1, kind: Broker, name: default}}`)
+	s.awaitCondition(apis.ConditionReady, "False SinkNotFound", "does not serve the kind", "Knative")
+
+	c.ApplyYAML(t, s.namespace, `{apiVersion: v1, kind: Service, metadata: {name: display}, spec: {ports: [{port: 8080}]}}`)
+	s.apply(`sink: {ref: {apiVersion: v1, kind: Service, name: display}}`)
+	s.awaitCondition(apis.ConditionReady, "False SinkPortNotFound", "no port 80", "display."+s.namespace+".svc:8080")
+	s.apply(`sink: {uri: "http://display.` + s.namespace + `.svc:8080"}`)
+	s.awaitCondition(v1alpha1.ConditionSinkProvided, "True")
 }

@@ -39,6 +39,14 @@ rules:
   verbs:
   - list
   - watch
+  - patch
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - list
+  - watch
 - apiGroups:
   - apps
   resources:
@@ -71,6 +79,7 @@ rules:
   - watch
   - create
   - update
+  - delete
 - apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:

@@ -19,8 +19,45 @@ metadata:
 apiVersion: v1
 data:
   _example: |
+    # The mode of sources that name none: Dedicated or Shared.
+    default-mode: Dedicated
+    # Defaults for every adapter's pods. A source's spec.adapter replaces each.
+    # The Secrets must be in each source's namespace.
+    image-pull-secrets: registry, mirror
+    priority-class-name: monitoring
+    resources: |
+      requests: {cpu: 10m, memory: 48Mi}
+      limits: {cpu: 500m, memory: 256Mi}
+    node-selector: |
+      pool: tools
+    tolerations: |
+      - {key: dedicated, value: tools, effect: NoSchedule}
+    affinity: |
+      nodeAffinity:
+        requiredDuringSchedulingIgnoredDuringExecution:
+          nodeSelectorTerms:
+            - matchExpressions: [{key: spot, operator: DoesNotExist}]
+    topology-spread-constraints: |
+      - {maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: ScheduleAnyway}
+    # The most adapters that an upgrade or a new setting restarts at a time.
+    max-restarting: "5"
+    # The shared adapter takes the defaults above, but for resources.
+    shared-replicas: "1"
+    shared-resources: |
+      requests: {cpu: 50m, memory: 64Mi}
+    max-shared-sources: "2000"
+kind: ConfigMap
+metadata:
+  labels:
+    app.kubernetes.io/name: eventing-cassandra
+  name: eventing-cassandra-config-adapters
+  namespace: eventing-cassandra
+---
+apiVersion: v1
+data:
+  _example: |
     loglevel.controller: info
-    # Changing either of these restarts every adapter.
+    # Changing either of these restarts the adapters, a few at a time.
     loglevel.cassandra-topology-adapter: info
     zap-logger-config: '{"encoding": "json"}'
 kind: ConfigMap
@@ -33,7 +70,7 @@ metadata:
 apiVersion: v1
 data:
   _example: |
-    # A change restarts every adapter. Restart the controller for its own metrics and traces.
+    # A change restarts the adapters. Restart the controller for its own metrics and traces.
     # none, prometheus (port 9090), grpc or http/protobuf; the last two need metrics-endpoint.
     metrics-protocol: none
     # none, grpc, http/protobuf or stdout.

@@ -7,6 +7,7 @@ resources:
   - 200-controller-rbac.yaml
   - 201-adapter-roles.yaml
   - 202-user-roles.yaml
+  - 203-shared-adapter-rbac.yaml
   - 300-cassandratopology.yaml
   - 300-cassandratopologysource.yaml
   - 400-config.yaml

@@ -64,9 +64,10 @@ func (c *clusters) update(key types.NamespacedName, change func(*cluster)) clust
 	return before
 }
 
-func (c *clusters) note(sighting watcher.Sighting) types.NamespacedName {
+// note also returns the cluster as it was last seen, if it was.
+func (c *clusters) note(sighting watcher.Sighting) (types.NamespacedName, *inventory.Cluster) {
 	key, seen := sourceKey(sighting.Key), sighting.Cluster
-	c.update(key, func(known *cluster) {
+	before := c.update(key, func(known *cluster) {
 		known.present, known.gone = seen, seen == nil
 		switch {
 		case !asksForSource(seen):
@@ -77,7 +78,7 @@ func (c *clusters) note(sighting watcher.Sighting) types.NamespacedName {
 			known.drainedSince = time.Time{}
 		}
 	})
-	return key
+	return key, before.present
 }
 
 func (c *clusters) forgetUnlessPresent(key types.NamespacedName) {

@@ -61,8 +61,11 @@ func newController(ctx context.Context, logger *zap.SugaredLogger, supported []o
 		Operators: supported,
 		Failed:    func(err error) { logger.Warnw("Failed to list clusters", zap.Error(err)) },
 	}, func(sighting watcher.Sighting) {
+		key, before := r.clusters.note(sighting)
+		if r.IsLeaderFor(key) {
+			r.warnOfHarm(before, sighting.Cluster)
+		}
 		// Most clusters have no annotation, and their changes of status need no work.
-		key := r.clusters.note(sighting)
 		_, absent := r.sources.CassandraTopologySources(key.Namespace).Get(key.Name)
 		if absent == nil || sighting.Cluster == nil || asksForSource(sighting.Cluster) {
 			impl.EnqueueKey(key)

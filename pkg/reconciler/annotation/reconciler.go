@@ -23,6 +23,7 @@ import (
 	sourceclient "knative.dev/eventing-cassandra/pkg/client/clientset/versioned/typed/sources/v1alpha1"
 	sourcelisters "knative.dev/eventing-cassandra/pkg/client/listers/sources/v1alpha1"
 	"knative.dev/eventing-cassandra/pkg/inventory"
+	"knative.dev/eventing-cassandra/pkg/operators"
 	"knative.dev/eventing-cassandra/pkg/watcher"
 )
 
@@ -179,7 +180,7 @@ func (r *Reconciler) windDown(
 // It looks twice, since the adapter may be about to save its first record or to restore one.
 func (r *Reconciler) deleteOnceDrained(ctx context.Context, key types.NamespacedName, source *v1alpha1.CassandraTopologySource) error {
 	records, err := r.client.CassandraTopologies(key.Namespace).List(ctx, metav1.ListOptions{
-		LabelSelector: labels.Set{v1alpha1.SourceLabel: kmeta.ChildName(key.Name, "")}.String(),
+		LabelSelector: labels.Set{v1alpha1.SourceLabel: kmeta.ChildName(key.Name, "")}.String(), Limit: 1,
 	})
 	if err != nil {
 		return fmt.Errorf("listing the source's records: %w", err)
@@ -187,7 +188,7 @@ func (r *Reconciler) deleteOnceDrained(ctx context.Context, key types.Namespaced
 	var drained bool
 	r.clusters.update(key, func(c *cluster) {
 		switch {
-		case len(records.Items) > 0 || asksForSource(c.present):
+		case len(records.Items) > 0 || records.Continue != "" || asksForSource(c.present):
 			c.drainedSince = time.Time{}
 		case c.drainedSince.IsZero():
 			c.drainedSince = time.Now()
@@ -235,9 +236,12 @@ func (r *Reconciler) warn(key types.NamespacedName, to *inventory.Cluster, probl
 		if !annotated(resource) {
 			continue
 		}
-		r.recorder.Event(&corev1.ObjectReference{
-			APIVersion: resource.APIVersion, Kind: resource.Kind,
-			Namespace: resource.Namespace, Name: resource.Name, UID: types.UID(resource.UID),
-		}, corev1.EventTypeWarning, problem.reason, problem.message)
+		r.recorder.Event(referenceTo(resource), corev1.EventTypeWarning, problem.reason, problem.message)
+	}
+}
+
+func referenceTo(resource operators.Meta) *corev1.ObjectReference {
+	return &corev1.ObjectReference{
+		APIVersion: resource.APIVersion, Kind: resource.Kind, Namespace: resource.Namespace, Name: resource.Name, UID: types.UID(resource.UID),
 	}
 }

@@ -3,39 +3,45 @@ package records
 
 import (
 	"context"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
 	"knative.dev/eventing-cassandra/pkg/apis/sources/v1alpha1"
-	"knative.dev/eventing-cassandra/pkg/client/injection/informers/sources/v1alpha1/cassandratopology"
+	typed "knative.dev/eventing-cassandra/pkg/client/clientset/versioned/typed/sources/v1alpha1"
+	sourceclient "knative.dev/eventing-cassandra/pkg/client/injection/client"
 )
 
-const troubledIndex = "troubled"
+const (
+	troubledIndex = "troubled"
+	gatesIndex    = "gates"
+	// pageSize is small because each record may hold a full backlog.
+	pageSize = 20
+)
 
-// Cache finds the records that have conditions without looking at those that have none.
+// Cache finds a source's records by what they say, without looking at the others.
 type Cache struct {
+	client  typed.CassandraTopologiesGetter
 	indexer cache.Indexer
 }
 
-// NewCache must be called once, before the informers start. It calls changed with a
+// NewCache returns once it has listed the records. It calls changed with a
 // record's source whenever the result of Troubled would say something new.
 func NewCache(ctx context.Context, changed func(source types.NamespacedName)) (*Cache, error) {
-	informer := cassandratopology.Get(ctx).Informer()
-	if err := informer.SetTransform(trim); err != nil {
-		return nil, err
-	}
-	if err := informer.AddIndexers(cache.Indexers{troubledIndex: troubledOwner}); err != nil {
-		return nil, err
-	}
+	client := sourceclient.Get(ctx).SourcesV1alpha1()
+	informer := cache.NewSharedIndexInformer(trimmed(client.CassandraTopologies(metav1.NamespaceAll)), &v1alpha1.CassandraTopology{}, 0,
+		cache.Indexers{troubledIndex: ownerOfAny(isTrouble), gatesIndex: ownerOfAny(isKnownGate)})
 	notify := func(object any) {
-		if record, owner := troubled(object); owner != nil {
+		if record, owner := withAny(object, isTrouble); owner != nil {
 			changed(types.NamespacedName{Namespace: record.Namespace, Name: owner.Name})
 		}
 	}
-	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+	if _, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc:    notify,
 		DeleteFunc: notify,
 		UpdateFunc: func(before, after any) {
@@ -44,66 +50,111 @@ func NewCache(ctx context.Context, changed func(source types.NamespacedName)) (*
 				notify(after)
 			}
 		},
-	})
-	return &Cache{indexer: informer.GetIndexer()}, err
+	}); err != nil {
+		return nil, err
+	}
+	go informer.RunWithContext(ctx)
+	cache.WaitForCacheSync(ctx.Done(), informer.HasSynced)
+	return &Cache{client: client, indexer: informer.GetIndexer()}, nil
 }
 
-// Troubled returns a source's records that have conditions. They must not be changed.
+// trimmed drops each checkpoint as it arrives. An informer's own transform comes only after a whole list is in memory.
+func trimmed(client typed.CassandraTopologyInterface) cache.ListerWatcher {
+	return &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+			all := &v1alpha1.CassandraTopologyList{}
+			for {
+				page, err := client.List(ctx, metav1.ListOptions{Limit: pageSize, Continue: all.Continue})
+				if err != nil {
+					return nil, err
+				}
+				for i := range page.Items {
+					all.Items = append(all.Items, *trim(&page.Items[i]))
+				}
+				if all.ResourceVersion, all.Continue = page.ResourceVersion, page.Continue; all.Continue == "" {
+					return all, nil
+				}
+			}
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			changes, err := client.Watch(ctx, options)
+			if err != nil {
+				return nil, err
+			}
+			return watch.Filter(changes, func(event watch.Event) (watch.Event, bool) {
+				if record, ok := event.Object.(*v1alpha1.CassandraTopology); ok && event.Type != watch.Bookmark {
+					event.Object = trim(record)
+				}
+				return event, true
+			}), nil
+		},
+	}
+}
+
+// Troubled returns a source's records that complain of something. They must not be changed.
 func (c *Cache) Troubled(source types.UID) []*v1alpha1.CassandraTopology {
-	objects, _ := c.indexer.ByIndex(troubledIndex, string(source)) // It fails only for an unknown index.
+	return c.byIndex(troubledIndex, source)
+}
+
+func (c *Cache) byIndex(index string, source types.UID) []*v1alpha1.CassandraTopology {
+	objects, _ := c.indexer.ByIndex(index, string(source)) // It fails only for an unknown index.
 	records := make([]*v1alpha1.CassandraTopology, 0, len(objects))
 	for _, object := range objects {
-		if record, owner := troubled(object); owner != nil {
+		if record, ok := object.(*v1alpha1.CassandraTopology); ok {
 			records = append(records, record)
 		}
 	}
 	return records
 }
 
-// trim drops the checkpoint and, from a record without conditions, all but its name.
-func trim(object any) (any, error) {
-	record, ok := object.(*v1alpha1.CassandraTopology)
-	if !ok {
-		return object, nil
-	}
-	trimmed := &v1alpha1.CassandraTopology{
-		ObjectMeta: metav1.ObjectMeta{Namespace: record.Namespace, Name: record.Name, ResourceVersion: record.ResourceVersion},
-	}
-	if status := record.Status; len(status.Conditions) > 0 {
-		trimmed.OwnerReferences = record.OwnerReferences
-		trimmed.Status = v1alpha1.CassandraTopologyStatus{
-			Cluster:           status.Cluster,
-			Namespace:         status.Namespace,
-			PendingSince:      status.PendingSince,
-			LastDeliveryError: status.LastDeliveryError,
-			Conditions:        status.Conditions,
-		}
-	}
-	return trimmed, nil
+// isTrouble is false for Ready and Settled, which tell of the cluster and not of the source.
+func isTrouble(condition metav1.Condition) bool {
+	return condition.Status == metav1.ConditionFalse && !isGate(condition)
 }
 
-// troubled has no owner for a record without conditions, since trim has dropped it.
-func troubled(object any) (*v1alpha1.CassandraTopology, *metav1.OwnerReference) {
+// trim keeps every condition in its place, since a patch names them by position.
+func trim(record *v1alpha1.CassandraTopology) *v1alpha1.CassandraTopology {
+	kept := &v1alpha1.CassandraTopology{ObjectMeta: metav1.ObjectMeta{
+		Namespace: record.Namespace, Name: record.Name, ResourceVersion: record.ResourceVersion, OwnerReferences: record.OwnerReferences,
+	}}
+	status := record.Status
+	for _, condition := range status.Conditions {
+		if !isTrouble(condition) {
+			condition = metav1.Condition{Type: condition.Type, Status: condition.Status}
+		}
+		kept.Status.Conditions = append(kept.Status.Conditions, condition)
+	}
+	if slices.ContainsFunc(status.Conditions, isTrouble) {
+		kept.Status.Cluster, kept.Status.Namespace = status.Cluster, status.Namespace
+		kept.Status.PendingSince, kept.Status.LastDeliveryError = status.PendingSince, status.LastDeliveryError
+	}
+	return kept
+}
+
+// withAny returns a record and its owner only if one of its conditions passes the test.
+func withAny(object any, test func(metav1.Condition) bool) (*v1alpha1.CassandraTopology, *metav1.OwnerReference) {
 	if tombstone, ok := object.(cache.DeletedFinalStateUnknown); ok {
 		object = tombstone.Obj
 	}
 	record, ok := object.(*v1alpha1.CassandraTopology)
-	if !ok {
+	if !ok || !slices.ContainsFunc(record.Status.Conditions, test) {
 		return nil, nil
 	}
 	return record, metav1.GetControllerOfNoCopy(record)
 }
 
-func troubledOwner(object any) ([]string, error) {
-	if _, owner := troubled(object); owner != nil {
-		return []string{string(owner.UID)}, nil
+func ownerOfAny(test func(metav1.Condition) bool) cache.IndexFunc {
+	return func(object any) ([]string, error) {
+		if _, owner := withAny(object, test); owner != nil {
+			return []string{string(owner.UID)}, nil
+		}
+		return nil, nil
 	}
-	return nil, nil
 }
 
 func sameTrouble(before, after any) bool {
-	a, aOwner := troubled(before)
-	b, bOwner := troubled(after)
+	a, aOwner := withAny(before, isTrouble)
+	b, bOwner := withAny(after, isTrouble)
 	if aOwner == nil || bOwner == nil {
 		return aOwner == bOwner
 	}

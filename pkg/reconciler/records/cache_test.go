@@ -1,6 +1,7 @@
 package records
 
 import (
+	"fmt"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,11 +18,14 @@ func TestOnlyNewTroubleIsNews(t *testing.T) {
 			Status:     v1alpha1.CassandraTopologyStatus{PendingEvents: pending, LastDeliveryError: lastError},
 		}
 		if lastError != "" {
-			record.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ConditionDelivering}}
+			record.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ConditionDelivering, Status: metav1.ConditionFalse}}
 		}
-		trimmed, err := trim(record)
-		if kept, ok := trimmed.(*v1alpha1.CassandraTopology); err != nil || !ok || kept.Checkpoint.Raw != nil {
-			t.Fatalf("trim gave %+v, %v; want a record without its checkpoint", trimmed, err)
+		// A cluster that is not ready is no trouble of the source's, whatever the message.
+		record.Status.Conditions = append(record.Status.Conditions,
+			metav1.Condition{Type: v1alpha1.RecordReady, Status: metav1.ConditionFalse, Message: fmt.Sprint(pending)})
+		trimmed := trim(record)
+		if trimmed.Checkpoint.Raw != nil {
+			t.Fatalf("trim gave %+v; want a record without its checkpoint", trimmed)
 		}
 		return trimmed
 	}

@@ -11,7 +11,7 @@ import (
 	"unicode"
 )
 
-// The administrator's list lives in this ConfigMap, under this key.
+// The administrator's list lives in this ConfigMap, unless CONFIG_SINKS_NAME names another, under this key.
 const (
 	ConfigMapName   = "config-sinks"
 	AllowedHostsKey = "allowed-hosts"

@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"knative.dev/eventing-cassandra/internal/configmaps"
 	"knative.dev/eventing-cassandra/pkg/apis/sources/v1alpha1"
 )
 
@@ -26,7 +29,7 @@ type inClusterRule struct {
 }
 
 func (r inClusterRule) check(target *url.URL) *Refusal {
-	port := cmp.Or(target.Port(), map[string]string{"http": "80", "https": "443"}[target.Scheme])
+	port := portOf(target)
 	host := strings.ToLower(target.Hostname())
 	route := host
 	for range maxExternalNames {
@@ -41,9 +44,9 @@ func (r inClusterRule) check(target *url.URL) *Refusal {
 		case service == nil:
 			return refuse(v1alpha1.ReasonSinkNotAllowed,
 				"%s is not a Service of this cluster; use one, or have an administrator add %s to %s in the controller's ConfigMap %s",
-				route, canonical(host), AllowedHostsKey, ConfigMapName)
+				route, canonical(host), AllowedHostsKey, configmaps.SinksName())
 		case service.Spec.Type != corev1.ServiceTypeExternalName:
-			return nil
+			return checkPort(name, service, port)
 		}
 		// An ExternalName is a CNAME, to which no search path applies.
 		host = canonical(service.Spec.ExternalName) + "."
@@ -51,6 +54,23 @@ func (r inClusterRule) check(target *url.URL) *Refusal {
 	}
 	return refuse(v1alpha1.ReasonSinkNotAllowed, "%s leads through a loop of ExternalName Services, or more than %d; point it at a real Service",
 		target.Hostname(), maxExternalNames-1)
+}
+
+func portOf(target *url.URL) string {
+	return cmp.Or(target.Port(), map[string]string{"http": "80", "https": "443"}[target.Scheme])
+}
+
+// checkPort passes a headless Service, whose name leads straight to pods and so to any of their ports.
+func checkPort(name types.NamespacedName, service *corev1.Service, port string) *Refusal {
+	var ports []string
+	for _, served := range service.Spec.Ports {
+		ports = append(ports, strconv.Itoa(int(served.Port)))
+	}
+	if len(ports) == 0 || service.Spec.ClusterIP == corev1.ClusterIPNone || slices.Contains(ports, port) {
+		return nil
+	}
+	return refuse(v1alpha1.ReasonSinkPortNotFound, "the Service %s has no port %s, only %s; add that port, or give a uri such as http://%s.%s.svc:%s",
+		name, port, strings.Join(ports, ", "), name.Name, name.Namespace, ports[0])
 }
 
 // serviceName tells which Service a pod's resolver would find under a host name, if any.

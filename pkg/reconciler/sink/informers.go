@@ -44,9 +44,12 @@ func trimService(object any) (any, error) {
 	if !ok {
 		return object, nil
 	}
+	spec := &service.Spec
 	return &corev1.Service{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Service"},
 		ObjectMeta: metav1.ObjectMeta{Namespace: service.Namespace, Name: service.Name, ResourceVersion: service.ResourceVersion},
-		Spec:       corev1.ServiceSpec{Type: service.Spec.Type, ExternalName: service.Spec.ExternalName},
+		Spec: corev1.ServiceSpec{
+			Type: spec.Type, ExternalName: spec.ExternalName, ClusterIP: spec.ClusterIP, Ports: spec.Ports, Selector: spec.Selector,
+		},
 	}, nil
 }

@@ -8,18 +8,22 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/discovery"
 	corev1informers "k8s.io/client-go/informers/core/v1"
 	corev1listers "k8s.io/client-go/listers/core/v1"
 	"k8s.io/utils/ptr"
 	duckv1 "knative.dev/pkg/apis/duck/v1"
 	"knative.dev/pkg/client/injection/ducks/duck/v1/addressable"
+	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	"knative.dev/pkg/controller"
 	"knative.dev/pkg/injection/clients/dynamicclient"
 	"knative.dev/pkg/network"
@@ -48,6 +52,7 @@ type Resolver struct {
 	addresses *resolver.URIResolver
 	services  corev1listers.ServiceLister
 	tracker   tracker.Interface
+	discovery discovery.DiscoveryInterface
 }
 
 // NewResolver must be called before the informer is started.
@@ -59,7 +64,9 @@ func NewResolver(ctx context.Context, services corev1informers.ServiceInformer, 
 		return nil, err
 	}
 	ctx = context.WithValue(ctx, addressable.Key{}, addressableInformers{client: dynamicclient.Get(ctx)})
-	return &Resolver{addresses: resolver.NewURIResolverFromTracker(ctx, t), services: services.Lister(), tracker: t}, nil
+	return &Resolver{
+		addresses: resolver.NewURIResolverFromTracker(ctx, t), services: services.Lister(), tracker: t, discovery: kubeclient.Get(ctx).Discovery(),
+	}, nil
 }
 
 // Resolve returns the address of a source's sink or dead-letter sink, or else why there is none.
@@ -76,21 +83,24 @@ func (r *Resolver) Resolve(
 	}
 	address, err := r.addresses.AddressableFromDestinationV1(ctx, destination, source)
 	if err != nil {
-		return nil, explain(destination.Ref, err)
+		return nil, r.explain(destination.Ref, err)
 	}
 	if refusal := validate(address); refusal != nil {
 		return nil, refusal
 	}
-	rule := inClusterRule{
+	if refusal := r.rule(source, allowed).check(address.URL.URL()); refusal != nil {
+		return nil, refusal
+	}
+	return address, nil
+}
+
+func (r *Resolver) rule(source *v1alpha1.CassandraTopologySource, allowed AllowList) inClusterRule {
+	return inClusterRule{
 		allowed:   allowed,
 		domain:    network.GetClusterDomainName(),
 		namespace: source.Namespace,
 		service:   func(name types.NamespacedName) *corev1.Service { return r.trackService(name, source) },
 	}
-	if refusal := rule.check(address.URL.URL()); refusal != nil {
-		return nil, refusal
-	}
-	return address, nil
 }
 
 // neverAddressable is true of Kubernetes' own kinds, but for Service, in the groups that the controller may read.
@@ -113,7 +123,28 @@ func (r *Resolver) trackService(name types.NamespacedName, source *v1alpha1.Cass
 	return service
 }
 
-func explain(ref *duckv1.KReference, err error) *Refusal {
+// lacksKind asks discovery, which is open to all. Rights are checked before paths, so a kind that is not installed is "forbidden".
+func (r *Resolver) lacksKind(ref *duckv1.KReference) bool {
+	served, err := r.discovery.ServerResourcesForGroupVersion(ref.APIVersion)
+	if err != nil {
+		return apierrors.IsNotFound(err)
+	}
+	return !slices.ContainsFunc(served.APIResources, func(resource metav1.APIResource) bool { return resource.Kind == ref.Kind })
+}
+
+func notInstalled(ref *duckv1.KReference, object string) *Refusal {
+	advice := "install it, with a ClusterRole labelled duck.knative.dev/addressable=true, or correct apiVersion and kind"
+	if isKnative(ref) {
+		advice = "install the part of Knative that has it, or send to a Service, which needs no Knative"
+	}
+	return refuse(v1alpha1.ReasonSinkNotFound, "this cluster does not serve the kind of %s; %s", object, advice)
+}
+
+func isKnative(ref *duckv1.KReference) bool {
+	return strings.HasSuffix(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).Group, ".knative.dev")
+}
+
+func (r *Resolver) explain(ref *duckv1.KReference, err error) *Refusal {
 	if ref == nil {
 		return refuse(v1alpha1.ReasonSinkInvalid, "%v", err)
 	}
@@ -123,11 +154,13 @@ func explain(ref *duckv1.KReference, err error) *Refusal {
 	}
 	var status apierrors.APIStatus
 	switch {
+	case apierrors.IsForbidden(err) && r.lacksKind(ref):
+		return notInstalled(ref, object)
 	case apierrors.IsForbidden(err):
-		return refuse(v1alpha1.ReasonSinkNotFound, "the controller may not read %s; install that kind, "+
-			"with a ClusterRole labelled duck.knative.dev/addressable=true that can list and watch it", object)
+		return refuse(v1alpha1.ReasonSinkNotFound, "the controller may not read %s; add "+
+			"a ClusterRole labelled duck.knative.dev/addressable=true that can list and watch it", object)
 	case apierrors.IsNotFound(err) && errors.As(err, &status) && (status.Status().Details == nil || status.Status().Details.Name == ""):
-		return refuse(v1alpha1.ReasonSinkNotFound, "this cluster does not serve the kind of %s; install it or correct apiVersion and kind", object)
+		return notInstalled(ref, object)
 	case apierrors.IsNotFound(err), apierrors.IsBadRequest(err):
 		// One message for both, or a ref would show whether any object that the controller can read exists.
 		return refuse(v1alpha1.ReasonSinkNotFound, "%s does not exist or has no address yet; create it, or see why it is not ready", object)

@@ -14,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	appsv1listers "k8s.io/client-go/listers/apps/v1"
 	corev1listers "k8s.io/client-go/listers/core/v1"
@@ -80,8 +81,29 @@ func replace[T metav1.Object](ctx context.Context, existing, wanted T, client ch
 	return client.Create(ctx, wanted, metav1.CreateOptions{})
 }
 
+// remove deletes the owner's object of that name, if the cache has one.
+func remove[T metav1.Object](ctx context.Context, owner metav1.Object, name string, cached func(string) (T, error), client childClient[T]) error {
+	object, err := cached(name)
+	if err == nil && metav1.IsControlledBy(object, owner) && object.GetDeletionTimestamp() == nil {
+		err = client.Delete(ctx, name, *metav1.NewPreconditionDeleteOptions(string(object.GetUID())))
+	}
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
 func hasLabels(existing, wanted metav1.Object) bool {
-	return maps.Equal(existing.GetLabels(), kmap.Union(existing.GetLabels(), wanted.GetLabels()))
+	return includes(existing.GetLabels(), wanted.GetLabels())
+}
+
+func includes(all, part map[string]string) bool { return maps.Equal(all, kmap.Union(all, part)) }
+
+func newChildren(client kubernetes.Interface, from informers.SharedInformerFactory) *children {
+	return &children{
+		client: client, accounts: from.Core().V1().ServiceAccounts().Lister(), bindings: from.Rbac().V1().RoleBindings().Lister(),
+		deployments: from.Apps().V1().Deployments().Lister(), written: map[types.NamespacedName]writtenDeployment{},
+	}
 }
 
 func (c *children) ensureAccount(ctx context.Context, source *v1alpha1.CassandraTopologySource) error {
@@ -111,17 +133,54 @@ func (c *children) ensureBinding(ctx context.Context, source *v1alpha1.Cassandra
 	return err
 }
 
-func (c *children) hasDeployment(source *v1alpha1.CassandraTopologySource) bool {
-	deployment, err := c.deployments.Deployments(source.Namespace).Get(resources.AdapterName(source.Name))
-	return err == nil && metav1.IsControlledBy(deployment, source)
+// removeAccount takes its rights from a source that has no pod of its own.
+func (c *children) removeAccount(ctx context.Context, source *v1alpha1.CassandraTopologySource) error {
+	name, namespace := resources.AdapterName(source.Name), source.Namespace
+	return errors.Join(
+		remove[*rbacv1.RoleBinding](ctx, source, name, c.bindings.RoleBindings(namespace).Get, c.client.RbacV1().RoleBindings(namespace)),
+		remove[*corev1.ServiceAccount](ctx, source, name, c.accounts.ServiceAccounts(namespace).Get, c.client.CoreV1().ServiceAccounts(namespace)),
+	)
 }
 
+func (c *children) removeDeployment(ctx context.Context, owner metav1.Object, key types.NamespacedName, name string) error {
+	c.forget(key)
+	return remove[*appsv1.Deployment](ctx, owner, name, c.deployments.Deployments(key.Namespace).Get, c.client.AppsV1().Deployments(key.Namespace))
+}
+
+// deployment returns the owner's Deployment of that name from the cache, or nil.
+func (c *children) deployment(owner metav1.Object, name string) *appsv1.Deployment {
+	deployment, err := c.deployments.Deployments(owner.GetNamespace()).Get(name)
+	if err != nil || !metav1.IsControlledBy(deployment, owner) {
+		return nil
+	}
+	return deployment
+}
+
+// currentDeployment is never older than our last write.
+func (c *children) currentDeployment(owner metav1.Object, key types.NamespacedName, name string) *appsv1.Deployment {
+	deployment := c.deployment(owner, name)
+	if deployment == nil {
+		return nil
+	}
+	if last, known := c.lastWrite(key, deployment.UID); known && deployment.Generation < last.stored.Generation {
+		return last.stored
+	}
+	return deployment
+}
+
+func (c *children) removeLabel(ctx context.Context, deployment *appsv1.Deployment, label string) error {
+	deployment = deployment.DeepCopy()
+	delete(deployment.Labels, label)
+	_, err := c.client.AppsV1().Deployments(deployment.Namespace).Update(ctx, deployment, metav1.UpdateOptions{})
+	return err
+}
+
+// ensureDeployment remembers its write under key.
 func (c *children) ensureDeployment(
-	ctx context.Context, source *v1alpha1.CassandraTopologySource, wanted *appsv1.Deployment,
+	ctx context.Context, owner metav1.Object, key types.NamespacedName, wanted *appsv1.Deployment,
 ) (*appsv1.Deployment, error) {
-	key := types.NamespacedName{Namespace: source.Namespace, Name: source.Name}
-	client := c.client.AppsV1().Deployments(source.Namespace)
-	deployment, created, err := getOrCreate[*appsv1.Deployment](ctx, source, wanted, c.deployments.Deployments(source.Namespace).Get, client)
+	client := c.client.AppsV1().Deployments(key.Namespace)
+	deployment, created, err := getOrCreate[*appsv1.Deployment](ctx, owner, wanted, c.deployments.Deployments(key.Namespace).Get, client)
 	if err != nil {
 		return nil, err
 	}
@@ -131,7 +190,7 @@ func (c *children) ensureDeployment(
 	}
 	switch {
 	case created:
-	case known && hasLabels(deployment, wanted) &&
+	case known && hasLabels(deployment, wanted) && includes(deployment.Annotations, wanted.Annotations) &&
 		equality.Semantic.DeepEqual(last.asked, wanted.Spec) && equality.Semantic.DeepEqual(last.stored.Spec, deployment.Spec):
 		return deployment, nil
 	case !equality.Semantic.DeepEqual(deployment.Spec.Selector, wanted.Spec.Selector):
@@ -152,6 +211,7 @@ func (c *children) ensureDeployment(
 func repaired(existing, wanted *appsv1.Deployment) *appsv1.Deployment {
 	deployment := existing.DeepCopy()
 	deployment.Labels, deployment.Spec = kmap.Union(existing.Labels, wanted.Labels), wanted.Spec
+	deployment.Annotations = kmap.Union(existing.Annotations, wanted.Annotations)
 	if when, ok := existing.Spec.Template.Annotations[restartedAt]; ok {
 		deployment.Spec.Template.Annotations = kmap.Union(map[string]string{restartedAt: when}, wanted.Spec.Template.Annotations)
 	}

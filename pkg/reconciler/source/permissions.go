@@ -2,7 +2,9 @@ package source
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -20,8 +22,12 @@ import (
 	"knative.dev/eventing-cassandra/pkg/reconciler/source/resources"
 )
 
-// timePerReview spaces out the checks of a source that needs many reviews.
-const timePerReview = 200 * time.Millisecond
+const (
+	// timePerReview spaces out the checks of a source that needs many reviews.
+	timePerReview = 200 * time.Millisecond
+	// timePerRound bounds how long reviews keep a source's other work waiting.
+	timePerRound = 2 * time.Second
+)
 
 // permissionChecker asks the API server whether a user's account has the rights that the controller does not grant.
 // It asks again on a period, because an authorizer need not be RBAC and announces no changes.
@@ -37,8 +43,10 @@ type permissionChecker struct {
 
 type verdict struct {
 	outcome
-	question string
-	expires  time.Time
+	// account is whom the answers are about, and subject what the outcome is about.
+	account, subject string
+	answers          map[question]answer
+	expires          time.Time
 }
 
 func (p *permissionChecker) check(ctx context.Context, source *v1alpha1.CassandraTopologySource) outcome {
@@ -49,29 +57,58 @@ func (p *permissionChecker) check(ctx context.Context, source *v1alpha1.Cassandr
 	if err != nil {
 		return checkFailure(err)
 	}
-	key := types.NamespacedName{Namespace: source.Namespace, Name: source.Name}
-	question := fmt.Sprint(source.UID, source.Generation, namespaces)
+	account, subject := resources.AccountName(source), fmt.Sprint(source.UID, source.Generation, namespaces)
 	p.mutex.Lock()
-	last := p.verdicts[key]
+	last := p.verdicts[keyOf(source)]
 	p.mutex.Unlock()
-	if left := time.Until(last.expires); last.question == question && left > 0 {
+	if last.account != account {
+		last = verdict{outcome: pending(v1alpha1.ReasonCheckingPermissions, "%v", errOutOfTime), account: account, answers: map[question]answer{}}
+	}
+	if left := time.Until(last.expires); last.subject == subject && left > 0 {
 		return last.recheckAfter(left)
 	}
 
-	review := &review{client: p.client, namespace: source.Namespace, account: resources.AccountName(source)}
-	result, wait := fine(), p.interval
+	review, next := p.newReview(source, last), last
 	switch missing, err := p.missingRights(ctx, source, review, namespaces); {
+	case errors.Is(err, errOutOfTime):
+		review.expires = time.Time{}
 	case err != nil:
 		return checkFailure(err)
 	case missing != "":
-		result = failing(v1alpha1.ReasonMissingPermissions, "the account %s may not %s", review.account, missing)
+		next.outcome = failing(v1alpha1.ReasonMissingPermissions, "the account %s may not %s", account, missing)
+	default:
+		next.outcome = fine()
+		maps.DeleteFunc(next.answers, func(q question, _ answer) bool { return !review.used[q] })
+	}
+	wait := max(time.Until(review.expires), timePerReview)
+	if next.status != last.status {
+		// How long a refusal stays fresh depends on the outcome, so the next round works it out anew.
 		wait = min(wait, retryInterval)
 	}
-	wait = max(wait, time.Duration(review.count)*timePerReview)
+	next.subject, next.expires = subject, time.Now().Add(wait)
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.verdicts[key] = verdict{outcome: result, question: question, expires: time.Now().Add(wait)}
-	return result.recheckAfter(wait)
+	p.verdicts[keyOf(source)] = next
+	return next.recheckAfter(wait)
+}
+
+// newReview keeps answers for longer the more there are. While rights are missing, refusals are asked again sooner.
+func (p *permissionChecker) newReview(source *v1alpha1.CassandraTopologySource, last verdict) *review {
+	allowedFor := max(p.interval, time.Duration(len(last.answers))*timePerReview)
+	deniedFor := allowedFor
+	if !last.isFine() {
+		denied := 0
+		for _, known := range last.answers {
+			if !known.allowed {
+				denied++
+			}
+		}
+		deniedFor = max(min(p.interval, retryInterval), time.Duration(denied)*timePerReview)
+	}
+	return &review{
+		client: p.client, namespace: source.Namespace, account: last.account, answers: last.answers, used: map[question]bool{},
+		allowedFor: allowedFor, deniedFor: deniedFor, deadline: time.Now().Add(timePerRound),
+	}
 }
 
 func (p *permissionChecker) forget(key types.NamespacedName) {

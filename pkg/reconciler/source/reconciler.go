@@ -3,18 +3,18 @@ package source
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/record"
 	"knative.dev/pkg/apis"
 	duckv1 "knative.dev/pkg/apis/duck/v1"
 	"knative.dev/pkg/controller"
-	"knative.dev/pkg/network"
 	"knative.dev/pkg/reconciler"
 	"knative.dev/pkg/tracker"
 
 	"knative.dev/eventing-cassandra/pkg/apis/sources/v1alpha1"
+	sourcelisters "knative.dev/eventing-cassandra/pkg/client/listers/sources/v1alpha1"
 	"knative.dev/eventing-cassandra/pkg/events"
 	"knative.dev/eventing-cassandra/pkg/reconciler/records"
 	"knative.dev/eventing-cassandra/pkg/reconciler/sink"
@@ -25,56 +25,66 @@ import (
 type Reconciler struct {
 	adapterImage string
 	config       configStore
+	sources      sourcelisters.CassandraTopologySourceLister
+	enqueue      func(types.NamespacedName)
+	leads        func(types.NamespacedName) bool
+	recorder     record.EventRecorder
 	tracker      tracker.Interface
 	sinks        *sink.Resolver
 	children     *children
 	permissions  *permissionChecker
 	rollouts     rolloutInspector
+	restarts     *restarts
+	shared       *sharedAdapter
+	leases       *leases
+	absences     absences
 	records      *records.Cache
 }
 
 var _ reconciler.OnDeletionInterface = (*Reconciler)(nil)
 
+// verdicts writes outcomes to a source's status, and keeps the soonest time at which one wants another look.
+type verdicts struct {
+	status  *v1alpha1.CassandraTopologySourceStatus
+	recheck time.Duration
+}
+
+// set removes the condition if there is no outcome.
+func (v *verdicts) set(conditionType apis.ConditionType, o outcome) {
+	if o.status == "" {
+		v.status.ClearCondition(conditionType)
+		return
+	}
+	v.status.SetCondition(o.condition(conditionType))
+	if o.recheck > 0 && (v.recheck == 0 || o.recheck < v.recheck) {
+		v.recheck = o.recheck
+	}
+}
+
 // ReconcileKind runs every step even if an earlier one fails, so that each condition is current.
 func (r *Reconciler) ReconcileKind(ctx context.Context, source *v1alpha1.CassandraTopologySource) reconciler.Event {
-	var rechecks []time.Duration
-	report := func(conditionType apis.ConditionType, o outcome) {
-		source.Status.SetCondition(o.condition(conditionType))
-		if o.recheck > 0 {
-			rechecks = append(rechecks, o.recheck)
-		}
-	}
-	config := r.config.load()
-
+	config, now, v := r.config.load(), time.Now(), &verdicts{status: &source.Status}
 	source.Status.CloudEventAttributes = eventAttributes(source)
-	source.Status.Auth = &duckv1.AuthStatus{ServiceAccountName: new(resources.AccountName(source))}
 	chooseReadyScope(source)
-	selectionChanged := trackSelection(source, time.Now())
+	selectionChanged := trackSelection(source, now)
 
 	sinks := r.resolveSinks(ctx, source, config.allowedHosts)
-	report(v1alpha1.ConditionSinkProvided, sinks.outcome)
+	v.set(v1alpha1.ConditionSinkProvided, sinks.outcome)
 
-	account, accountUsable := r.reconcileAccount(ctx, source)
-	report(v1alpha1.ConditionSufficientPermissions, account)
+	seen := r.leases.activity(source, now)
+	adapter := r.reconcileAdapter(ctx, source, config, sinks, seen, selectionChanged)
+	v.set(v1alpha1.ConditionSufficientPermissions, adapter.account)
+	v.set(v1alpha1.ConditionDeployed, adapter.deployed)
+	v.set(v1alpha1.ConditionUpToDate, adapter.upToDate)
 
-	deployed := r.reconcileAdapter(ctx, source, config, sinks, selectionChanged || !accountUsable)
-	report(v1alpha1.ConditionDeployed, deployed)
-
-	troubled := r.records.Troubled(source.UID)
-	for _, summed := range recordConditions {
-		if summed == v1alpha1.ConditionRingReadable && source.Spec.CQL == nil {
-			source.Status.ClearCondition(summed)
-			continue
+	r.summarise(v, source, seen.report, adapter.deployed.isFine(), sinks.sink.URL != "")
+	if !seen.atWork && r.absences.long(source.UID, now) {
+		if err := r.records.MarkUnknown(ctx, source.UID); err != nil {
+			return err
 		}
-		summary := sumUp(summed, troubled, deployed.isFine(), time.Now())
-		if summed == v1alpha1.ConditionDelivering && summary.isFine() && sinks.sink.URL == "" {
-			summary = pending(v1alpha1.ReasonWaitingForSink, "events are held until the sink has an address; see SinkProvided")
-		}
-		report(summed, summary)
 	}
-
-	if len(rechecks) > 0 {
-		return controller.NewRequeueAfter(slices.Min(rechecks))
+	if v.recheck > 0 {
+		return controller.NewRequeueAfter(v.recheck)
 	}
 	return nil
 }
@@ -86,7 +96,62 @@ func (r *Reconciler) ObserveDeletion(_ context.Context, key types.NamespacedName
 	r.tracker.OnDeletedObserver(gone)
 	r.children.forget(key)
 	r.permissions.forget(key)
+	r.restarts.forget(key)
+	r.shared.dismiss(key)
 	return nil
+}
+
+type adapterOutcomes struct{ account, deployed, upToDate outcome }
+
+// reconcileAdapter chooses the mode and writes it to the status, from which the shared adapter learns its sources.
+func (r *Reconciler) reconcileAdapter(
+	ctx context.Context, source *v1alpha1.CassandraTopologySource, config config, sinks sinks, seen activity, selectionChanged bool,
+) adapterOutcomes {
+	mode := r.chooseMode(source, config.adapters, sinks)
+	shared := mode.Mode == v1alpha1.AdapterShared
+	hasOwn := r.children.deployment(source, resources.AdapterName(source.Name)) != nil
+	var notYet outcome
+	switch {
+	case !sinks.isFine() && !hasOwn && neverDeployed(source):
+		notYet = pending(v1alpha1.ReasonWaitingForSink, "the adapter starts once SinkProvided is True")
+	case mode.Reason == v1alpha1.ReasonLimitReached && !hasOwn:
+		notYet = failing(mode.Reason, "%s", mode.Message).recheckAfter(retryInterval)
+	}
+	source.Status.Adapter, source.Status.Auth = nil, nil
+	if notYet.status == "" {
+		source.Status.Adapter = &mode
+	}
+	if !isShared(source) {
+		r.shared.dismiss(keyOf(source))
+	} else {
+		sinks.spellForShared(&source.Status)
+	}
+	switch {
+	case notYet.status != "" && (shared || mode.Reason == v1alpha1.ReasonLimitReached):
+		return adapterOutcomes{account: fine(), deployed: notYet}
+	// A source's own pod works on until there is a shared one to take over.
+	case shared && (!hasOwn || seen.shared || r.shared.available()):
+		return adapterOutcomes{account: fine(), deployed: r.leaveToShared(ctx, source, seen)}
+	}
+
+	source.Status.Auth = &duckv1.AuthStatus{ServiceAccountName: new(resources.AccountName(source))}
+	account, accountUsable := r.reconcileAccount(ctx, source)
+	result := adapterOutcomes{account: account}
+	switch {
+	case notYet.status != "":
+		result.deployed = notYet
+	case seen.shared && !hasOwn:
+		result.deployed = pending(v1alpha1.ReasonHandingOver, "the source's own pod starts once the shared adapter has let go")
+	case selectionChanged || !accountUsable || sinks.inconclusive:
+		result.deployed = pending(v1alpha1.ReasonDeploying, "the current settings have yet to be given to the adapter")
+	default:
+		result.deployed, result.upToDate = r.reconcileDeployment(ctx, source, config, sinks)
+	}
+	if shared {
+		result.upToDate = failing(v1alpha1.ReasonHandingOver, "the source's own pod works on until the shared adapter is ready: %s",
+			r.shared.state().message).recheckAfter(retryInterval)
+	}
+	return result
 }
 
 // reconcileAccount is not usable if pods would run as an account that merely has the name of ours.
@@ -103,41 +168,13 @@ func (r *Reconciler) reconcileAccount(ctx context.Context, source *v1alpha1.Cass
 	return r.permissions.check(ctx, source), true
 }
 
-// reconcileAdapter leaves the Deployment as it is while held, or while the sinks could not be looked up.
-func (r *Reconciler) reconcileAdapter(
-	ctx context.Context, source *v1alpha1.CassandraTopologySource, config config, sinks sinks, held bool,
-) outcome {
-	if !sinks.isFine() && r.neverDeployed(source) {
-		return pending(v1alpha1.ReasonWaitingForSink, "the adapter starts once SinkProvided is True")
-	}
-	if held || sinks.inconclusive {
-		return pending(v1alpha1.ReasonDeploying, "the current settings have yet to be given to the adapter")
-	}
-	name := resources.AdapterName(source.Name)
-	wanted, err := resources.MakeDeployment(resources.Adapter{
-		Source:        source,
-		Image:         r.adapterImage,
-		Sink:          sinks.sink,
-		DeadLetter:    sinks.deadLetter,
-		SelectedSince: source.Status.Selection.Since.Time,
-		ClusterDomain: network.GetClusterDomainName(),
-		Logging:       config.logging,
-		Observability: config.observability,
-	})
-	if err != nil {
-		return writeFailure("Deployment", name, err)
-	}
-	deployment, err := r.children.ensureDeployment(ctx, source, wanted)
-	if err != nil {
-		return writeFailure("Deployment", name, err)
-	}
-	return r.rollouts.inspect(ctx, deployment)
+func neverDeployed(source *v1alpha1.CassandraTopologySource) bool {
+	deployed := source.Status.GetCondition(v1alpha1.ConditionDeployed)
+	return deployed.IsUnknown() && (deployed.Reason == "" || deployed.Reason == v1alpha1.ReasonWaitingForSink)
 }
 
-func (r *Reconciler) neverDeployed(source *v1alpha1.CassandraTopologySource) bool {
-	deployed := source.Status.GetCondition(v1alpha1.ConditionDeployed)
-	waiting := deployed.IsUnknown() && (deployed.Reason == "" || deployed.Reason == v1alpha1.ReasonWaitingForSink)
-	return waiting && !r.children.hasDeployment(source)
+func keyOf(source *v1alpha1.CassandraTopologySource) types.NamespacedName {
+	return types.NamespacedName{Namespace: source.Namespace, Name: source.Name}
 }
 
 func eventAttributes(source *v1alpha1.CassandraTopologySource) []duckv1.CloudEventAttributes {

@@ -2,9 +2,11 @@ package source
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -16,11 +18,30 @@ import (
 // maxNamedNamespaces bounds a condition's message, and the work spent on an account that lacks much.
 const maxNamedNamespaces = 3
 
-// review is one round of SubjectAccessReviews for one account.
+// errOutOfTime says that a round has ended before all its questions were asked. The next one goes on from there.
+var errOutOfTime = errors.New("the account's rights are still being checked")
+
+// question is one verb on one resource in one namespace.
+type question struct{ namespace, verb, group, resource string }
+
+type answer struct {
+	allowed bool
+	asked   time.Time
+}
+
+// review is one round of SubjectAccessReviews for one account. It repeats none whose answer is still fresh.
 type review struct {
 	client             kubernetes.Interface
 	namespace, account string
-	count              int
+	// answers holds those of earlier rounds too, and used names the ones that this round needed.
+	answers map[question]answer
+	used    map[question]bool
+	// allowedFor and deniedFor are how long an answer stays fresh.
+	allowedFor, deniedFor time.Duration
+	// After the deadline an old answer will do, so that a wide source does not hold up its own edits.
+	deadline time.Time
+	// expires is when the first of the answers used stops being fresh.
+	expires time.Time
 }
 
 // denied describes what the account may not do of the rules in the namespaces, or is empty.
@@ -57,9 +78,7 @@ func (r *review) deniedIn(ctx context.Context, namespace string, rules []rbacv1.
 		verbs := rule.Verbs
 		rule.Verbs = nil
 		for _, verb := range verbs {
-			allowed, err := r.allowed(ctx, authorizationv1.ResourceAttributes{
-				Namespace: namespace, Verb: verb, Group: rule.APIGroups[0], Resource: rule.Resources[0],
-			})
+			allowed, err := r.allowed(ctx, question{namespace, verb, rule.APIGroups[0], rule.Resources[0]})
 			if err != nil {
 				return nil, err
 			}
@@ -74,16 +93,43 @@ func (r *review) deniedIn(ctx context.Context, namespace string, rules []rbacv1.
 	return denied, nil
 }
 
-func (r *review) allowed(ctx context.Context, request authorizationv1.ResourceAttributes) (bool, error) {
-	r.count++
-	answer, err := r.client.AuthorizationV1().SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{
+func (r *review) allowed(ctx context.Context, q question) (bool, error) {
+	known, found := r.answers[q]
+	switch now := time.Now(); {
+	case found && (now.Before(r.expiry(known)) || now.After(r.deadline)):
+	case now.After(r.deadline):
+		return false, errOutOfTime
+	default:
+		allowed, err := r.ask(ctx, q)
+		if err != nil {
+			return false, err
+		}
+		known = answer{allowed: allowed, asked: now}
+		r.answers[q] = known
+	}
+	r.used[q] = true
+	if expiry := r.expiry(known); r.expires.IsZero() || expiry.Before(r.expires) {
+		r.expires = expiry
+	}
+	return known.allowed, nil
+}
+
+func (r *review) expiry(a answer) time.Time {
+	if a.allowed {
+		return a.asked.Add(r.allowedFor)
+	}
+	return a.asked.Add(r.deniedFor)
+}
+
+func (r *review) ask(ctx context.Context, q question) (bool, error) {
+	reply, err := r.client.AuthorizationV1().SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{
 		Spec: authorizationv1.SubjectAccessReviewSpec{
 			User:               "system:serviceaccount:" + r.namespace + ":" + r.account,
 			Groups:             []string{"system:serviceaccounts", "system:serviceaccounts:" + r.namespace, "system:authenticated"},
-			ResourceAttributes: &request,
+			ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: q.namespace, Verb: q.verb, Group: q.group, Resource: q.resource},
 		},
 	}, metav1.CreateOptions{})
-	return err == nil && answer.Status.Allowed, err
+	return err == nil && reply.Status.Allowed, err
 }
 
 func describeRules(rules []rbacv1.PolicyRule) string {

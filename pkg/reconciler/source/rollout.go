@@ -35,7 +35,7 @@ func (r rolloutInspector) inspect(ctx context.Context, deployment *appsv1.Deploy
 	wanted, status := *deployment.Spec.Replicas, deployment.Status
 	switch {
 	case wanted == 0:
-		return failing(v1alpha1.ReasonScaledToZero, "spec.adapter.replicas is 0; raise it and the source catches up")
+		return scaledToZero()
 	case status.ObservedGeneration < deployment.Generation:
 		return pending(v1alpha1.ReasonDeploying, "the Deployment %s is starting to roll out", deployment.Name)
 	case status.UpdatedReplicas == wanted && status.Replicas == wanted && status.AvailableReplicas == wanted:
@@ -64,6 +64,10 @@ func (r rolloutInspector) inspect(ctx context.Context, deployment *appsv1.Deploy
 		}
 	}
 	return result
+}
+
+func scaledToZero() outcome {
+	return failing(v1alpha1.ReasonScaledToZero, "spec.adapter.replicas is 0; raise it and the source catches up")
 }
 
 func (r rolloutInspector) livePods(deployment *appsv1.Deployment) []*corev1.Pod {
@@ -103,7 +107,7 @@ func inspectContainer(pod *corev1.Pod, container corev1.ContainerStatus, now tim
 	if waiting := container.State.Waiting; waiting != nil {
 		switch {
 		case strings.Contains(waiting.Reason, "Image"):
-			return failing(v1alpha1.ReasonImagePullFailed, "%s cannot get its image %s; check the registry and the account's imagePullSecrets: %s",
+			return failing(v1alpha1.ReasonImagePullFailed, "%s cannot get its image %s; check the registry and the pod's imagePullSecrets: %s",
 				where, container.Image, waiting.Message)
 		case strings.HasSuffix(waiting.Reason, "Error"):
 			return failing(v1alpha1.ReasonContainerFailed, "%s cannot start; see `kubectl describe -n %s pod %s`: %s: %s",

@@ -19,13 +19,13 @@ const maxSelectionPeriods = 8
 // trackSelection keeps status.selection current, and reports whether it took a new time. That time
 // must be saved before an adapter gets it, or each failed attempt to save would restart the adapter.
 func trackSelection(source *v1alpha1.CassandraTopologySource, now time.Time) (changed bool) {
-	digest := selectionDigest(source)
+	wanted := selectionDigest(source)
 	present := v1alpha1.SelectionPeriod{Clusters: v1alpha1.ClusterSelection(resources.Selection(source))}
 	var earlier []v1alpha1.SelectionPeriod
 	switch known := source.Status.Selection; {
 	case known == nil:
 		present.Since = source.CreationTimestamp
-	case known.Digest != digest:
+	case known.Digest != wanted:
 		present.Since, changed = metav1.NewTime(now.Truncate(time.Second)), true
 		if known.History != nil {
 			earlier = known.History.Periods[:min(len(known.History.Periods), maxSelectionPeriods-1)]
@@ -36,7 +36,7 @@ func trackSelection(source *v1alpha1.CassandraTopologySource, now time.Time) (ch
 		return false
 	}
 	source.Status.Selection = &v1alpha1.SelectionStatus{
-		Digest: digest, Since: present.Since,
+		Digest: wanted, Since: present.Since,
 		History: &v1alpha1.SelectionHistory{Periods: append([]v1alpha1.SelectionPeriod{present}, earlier...)},
 	}
 	return changed
@@ -54,7 +54,11 @@ func selectionDigest(source *v1alpha1.CassandraTopologySource) string {
 	selection := resources.Selection(source)
 	selection.Names = slices.Sorted(slices.Values(selection.Names))
 	selection.Operators = slices.Sorted(slices.Values(selection.Operators))
-	text, _ := json.Marshal(selection) //nolint:errchkjson // Strings, lists and maps always encode.
+	return digest(selection)
+}
+
+func digest[T any](value T) string {
+	text, _ := json.Marshal(value) //nolint:errchkjson // It was read from JSON.
 	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:8])
 }

@@ -1,7 +1,9 @@
 package source
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 
 	"k8s.io/utils/ptr"
 	duckv1 "knative.dev/pkg/apis/duck/v1"
@@ -17,43 +19,64 @@ type sinks struct {
 	sink, deadLetter settings.Endpoint
 	// inconclusive says that a look-up failed, which is no reason to take an address away from the adapter.
 	inconclusive bool
+	// notShared says why the shared adapter may not send to one of them. Otherwise it uses the shared hosts.
+	notShared                            string
+	sharedSinkHost, sharedDeadLetterHost string
 }
 
 // resolveSinks also writes the addresses to the status. The sink's problem wins over the dead-letter sink's.
 func (r *Reconciler) resolveSinks(ctx context.Context, source *v1alpha1.CassandraTopologySource, allowed sink.AllowList) sinks {
 	result := sinks{outcome: fine()}
-	resolve := func(destination duckv1.Destination, reasonPrefix, field string) duckv1.Addressable {
+	resolve := func(destination duckv1.Destination, reasonPrefix, field string) (full settings.Endpoint, shown duckv1.Addressable, sharedHost string) {
 		address, refusal := r.sinks.Resolve(ctx, source, destination, allowed)
-		if refusal == nil {
-			return *address
+		if refusal != nil {
+			result.refuse(refusal, reasonPrefix, field)
+			return full, shown, ""
 		}
-		verdict := failing
-		if refusal.Inconclusive() {
-			verdict, result.inconclusive = pending, true
+		sharedHost, err := r.sinks.SharedHost(source, destination, address.URL, allowed)
+		if err != nil {
+			result.notShared = cmp.Or(result.notShared, fmt.Sprintf("for %s %v", field, err))
 		}
-		if result.isFine() {
-			// No informer tells when a kind, or the right to read it, arrives.
-			result.outcome = verdict(reasonPrefix+refusal.Reason, "%s: %s", field, refusal.Message).recheckAfter(retryInterval)
-		}
-		return duckv1.Addressable{}
+		shown = *address
+		shown.URL = r.sinks.Shown(source, destination, address.URL)
+		return endpoint(address), shown, sharedHost
 	}
 
 	status := &source.Status
-	address := resolve(source.Spec.Sink, "", "spec.sink")
-	result.sink = endpoint(address)
-	status.SinkURI, status.SinkCACerts, status.SinkAudience = address.URL, address.CACerts, address.Audience
+	var shown, shownDeadLetter duckv1.Addressable
+	result.sink, shown, result.sharedSinkHost = resolve(source.Spec.Sink, "", "spec.sink")
+	status.SinkURI, status.SinkCACerts, status.SinkAudience = shown.URL, shown.CACerts, shown.Audience
 
-	address = duckv1.Addressable{}
 	if delivery := source.Spec.Delivery; delivery != nil && delivery.DeadLetterSink != nil {
-		address = resolve(*delivery.DeadLetterSink, "DeadLetter", "spec.delivery.deadLetterSink")
+		result.deadLetter, shownDeadLetter, result.sharedDeadLetterHost = resolve(*delivery.DeadLetterSink, "DeadLetter", "spec.delivery.deadLetterSink")
 	}
-	result.deadLetter = endpoint(address)
 	status.DeliveryStatus = v1alpha1.DeliveryStatus{
-		DeadLetterSinkURI: address.URL, DeadLetterSinkCACerts: address.CACerts, DeadLetterSinkAudience: address.Audience,
+		DeadLetterSinkURI: shownDeadLetter.URL, DeadLetterSinkCACerts: shownDeadLetter.CACerts, DeadLetterSinkAudience: shownDeadLetter.Audience,
 	}
 	return result
 }
 
-func endpoint(address duckv1.Addressable) settings.Endpoint {
+func (s *sinks) refuse(refusal *sink.Refusal, reasonPrefix, field string) {
+	verdict := failing
+	if refusal.Inconclusive() {
+		verdict, s.inconclusive = pending, true
+	}
+	if s.isFine() {
+		// No informer tells when a kind, or the right to read it, arrives.
+		s.outcome = verdict(reasonPrefix+refusal.Reason, "%s: %s", field, refusal.Message).recheckAfter(retryInterval)
+	}
+}
+
+// spellForShared puts into the status the hosts that the shared adapter may use. It takes them from there.
+func (s *sinks) spellForShared(status *v1alpha1.CassandraTopologySourceStatus) {
+	if status.SinkURI != nil {
+		status.SinkURI.Host = s.sharedSinkHost
+	}
+	if status.DeadLetterSinkURI != nil {
+		status.DeadLetterSinkURI.Host = s.sharedDeadLetterHost
+	}
+}
+
+func endpoint(address *duckv1.Addressable) settings.Endpoint {
 	return settings.Endpoint{URL: address.URL.String(), CACerts: ptr.Deref(address.CACerts, ""), Audience: ptr.Deref(address.Audience, "")}
 }

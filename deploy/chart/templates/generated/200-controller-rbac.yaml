@@ -37,6 +37,14 @@ rules:
   verbs:
   - list
   - watch
+  - patch
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - list
+  - watch
 - apiGroups:
   - apps
   resources:
@@ -69,6 +77,7 @@ rules:
   - watch
   - create
   - update
+  - delete
 - apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:

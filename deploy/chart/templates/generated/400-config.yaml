@@ -9,6 +9,14 @@ metadata:
   namespace: {{ quote $.Release.Namespace }}
 ---
 apiVersion: v1
+data: {{ include "eventing-cassandra.settings" (list $ "adapters" (dict)) }}
+kind: ConfigMap
+metadata:
+  labels: {{ merge (dict "app.kubernetes.io/name" "eventing-cassandra") (include "eventing-cassandra.labels" $ | fromYaml) | toJson }}
+  name: eventing-cassandra-config-adapters
+  namespace: {{ quote $.Release.Namespace }}
+---
+apiVersion: v1
 data: {{ include "eventing-cassandra.settings" (list $ "logging" (dict)) }}
 kind: ConfigMap
 metadata:

@@ -25,6 +25,16 @@ spec:
           value: {{ include "eventing-cassandra.image" (list $ "receive_adapter") }}
         - name: KUBERNETES_MIN_VERSION
           value: v1.32.0
+        - name: CONFIG_SINKS_NAME
+          value: eventing-cassandra-config-sinks
+        - name: CONFIG_ADAPTERS_NAME
+          value: eventing-cassandra-config-adapters
+        - name: CONFIG_LOGGING_NAME
+          value: eventing-cassandra-config-logging
+        - name: CONFIG_OBSERVABILITY_NAME
+          value: eventing-cassandra-config-observability
+        - name: CONFIG_LEADERELECTION_NAME
+          value: eventing-cassandra-config-leader-election
         - name: SYSTEM_NAMESPACE
           valueFrom:
             fieldRef:

@@ -24,6 +24,7 @@ const (
 	ReasonSinkNotFound     = "SinkNotFound"
 	ReasonSinkNotAllowed   = "SinkNotAllowed"
 	ReasonSinkInvalid      = "SinkInvalid"
+	ReasonSinkPortNotFound = "SinkPortNotFound"
 	ReasonSinkLookupFailed = "SinkLookupFailed"
 )
 
@@ -31,6 +32,7 @@ const (
 const (
 	ReasonMissingPermissions    = "MissingPermissions"
 	ReasonPermissionCheckFailed = "PermissionCheckFailed"
+	ReasonCheckingPermissions   = "CheckingPermissions"
 	ReasonNotOwned              = "NotOwned"
 	ReasonWriteFailed           = "WriteFailed"
 	ReasonWaitingForSink        = "WaitingForSink"
@@ -55,6 +57,19 @@ const (
 	ReasonNoneSelected = "NoneSelected"
 	ReasonNoClusters   = "NoClusters"
 )
+
+// ConditionUpToDate stands outside Ready. It is False while a working adapter waits for a new image or new settings.
+const ConditionUpToDate apis.ConditionType = "UpToDate"
+
+// The reasons of ConditionUpToDate, besides ReasonHandingOver.
+const (
+	ReasonWaitingForTurn  = "WaitingForTurn"
+	ReasonRestartsStopped = "RestartsStopped"
+	ReasonInvalidSetting  = "InvalidSetting"
+)
+
+// ReasonNoAdapter is the reason of a record's Ready and Settled after a minute without an adapter.
+const ReasonNoAdapter = "NoAdapter"
 
 var readyDependents = []apis.ConditionType{ConditionSinkProvided, ConditionSufficientPermissions, ConditionDeployed}
 

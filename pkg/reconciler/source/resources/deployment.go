@@ -2,6 +2,7 @@ package resources
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 	"knative.dev/pkg/kmap"
 
 	"knative.dev/eventing-cassandra/pkg/adapter/settings"
@@ -23,12 +25,13 @@ const probePortName = "http-probes"
 // MakeDeployment builds the adapter's Deployment.
 func MakeDeployment(adapter Adapter) (*appsv1.Deployment, error) {
 	source := adapter.Source
-	shape := cmp.Or(source.Spec.Adapter, &v1alpha1.AdapterSpec{})
+	shape := withDefaults(ptr.Deref(source.Spec.Adapter, v1alpha1.AdapterSpec{}), ptr.Deref(adapter.Defaults, v1alpha1.AdapterSpec{}))
 	var files mounts
-	env, err := environment(adapter.settings(&files))
+	variables, err := adapter.settings(&files).Environment()
 	if err != nil {
 		return nil, err
 	}
+	program := container(adapter.Image, environment(variables), files.mounts, cmp.Or(shape.Resources, requests("10m", "48Mi")))
 	return &appsv1.Deployment{
 		ObjectMeta: childMeta(source),
 		Spec: appsv1.DeploymentSpec{
@@ -42,22 +45,64 @@ func MakeDeployment(adapter Adapter) (*appsv1.Deployment, error) {
 					Labels:      kmap.Union(shape.Labels, adapterLabels(source.Name)),
 					Annotations: shape.Annotations,
 				},
-				Spec: corev1.PodSpec{
-					ServiceAccountName:           AccountName(source),
-					AutomountServiceAccountToken: new(true),
-					EnableServiceLinks:           new(false),
-					NodeSelector:                 shape.NodeSelector,
-					Tolerations:                  shape.Tolerations,
-					Affinity:                     apart(source.Name),
-					SecurityContext: &corev1.PodSecurityContext{
-						SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
-					},
-					Volumes:    files.volumes,
-					Containers: []corev1.Container{container(adapter.Image, env, files.mounts, shape.Resources)},
-				},
+				Spec: podSpec(AccountName(source), PodSelector(source.Name), shape, program, files.volumes),
 			},
 		},
 	}, nil
+}
+
+// withDefaults lets an empty list or map in the source take a default away.
+func withDefaults(shape, defaults v1alpha1.AdapterSpec) v1alpha1.AdapterSpec {
+	shape.Resources = cmp.Or(shape.Resources, defaults.Resources)
+	shape.Affinity = cmp.Or(shape.Affinity, defaults.Affinity)
+	shape.PriorityClassName = cmp.Or(shape.PriorityClassName, defaults.PriorityClassName)
+	if shape.NodeSelector == nil {
+		shape.NodeSelector = defaults.NodeSelector
+	}
+	if shape.Tolerations == nil {
+		shape.Tolerations = defaults.Tolerations
+	}
+	if shape.ImagePullSecrets == nil {
+		shape.ImagePullSecrets = defaults.ImagePullSecrets
+	}
+	if shape.TopologySpreadConstraints == nil {
+		shape.TopologySpreadConstraints = defaults.TopologySpreadConstraints
+	}
+	return shape
+}
+
+// podSpec is for an adapter whose pods have the labels in selector.
+func podSpec(account string, selector map[string]string, shape v1alpha1.AdapterSpec, program corev1.Container, volumes []corev1.Volume) corev1.PodSpec {
+	own := &metav1.LabelSelector{MatchLabels: selector}
+	affinity := ptr.Deref(shape.Affinity, corev1.Affinity{})
+	affinity.PodAntiAffinity = cmp.Or(affinity.PodAntiAffinity, apart(own))
+	spread := slices.Clone(shape.TopologySpreadConstraints)
+	for i := range spread {
+		spread[i].LabelSelector = cmp.Or(spread[i].LabelSelector, own)
+	}
+	return corev1.PodSpec{
+		ServiceAccountName:           account,
+		AutomountServiceAccountToken: new(true),
+		EnableServiceLinks:           new(false),
+		ImagePullSecrets:             shape.ImagePullSecrets,
+		PriorityClassName:            string(shape.PriorityClassName),
+		NodeSelector:                 shape.NodeSelector,
+		Tolerations:                  shape.Tolerations,
+		Affinity:                     &affinity,
+		TopologySpreadConstraints:    spread,
+		SecurityContext: &corev1.PodSecurityContext{
+			SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+		},
+		Volumes:    volumes,
+		Containers: []corev1.Container{program},
+	}
+}
+
+// requests sets no limit: memory grows with the number of clusters.
+func requests(cpu, memory string) *corev1.ResourceRequirements {
+	return &corev1.ResourceRequirements{Requests: corev1.ResourceList{
+		corev1.ResourceCPU: resource.MustParse(cpu), corev1.ResourceMemory: resource.MustParse(memory),
+	}}
 }
 
 func container(image string, env []corev1.EnvVar, files []corev1.VolumeMount, resources *corev1.ResourceRequirements) corev1.Container {
@@ -70,11 +115,7 @@ func container(image string, env []corev1.EnvVar, files []corev1.VolumeMount, re
 			{Name: probePortName, ContainerPort: settings.ProbePort},
 			{Name: "http-metrics", ContainerPort: settings.MetricsPort},
 		},
-		// No default limit: memory grows with the number of clusters.
-		Resources: *cmp.Or(resources, &corev1.ResourceRequirements{Requests: corev1.ResourceList{
-			corev1.ResourceCPU:    resource.MustParse("10m"),
-			corev1.ResourceMemory: resource.MustParse("48Mi"),
-		}}),
+		Resources:                *resources,
 		ReadinessProbe:           probe(settings.ReadinessPath, 2),
 		LivenessProbe:            probe(settings.LivenessPath, 10),
 		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
@@ -87,20 +128,18 @@ func container(image string, env []corev1.EnvVar, files []corev1.VolumeMount, re
 	}
 }
 
-func environment(s *settings.Settings) ([]corev1.EnvVar, error) {
-	variables, err := s.Environment()
-	if err != nil {
-		return nil, err
-	}
-	env := make([]corev1.EnvVar, 0, len(variables)+1)
+func environment(variables []settings.Variable) []corev1.EnvVar {
+	env := make([]corev1.EnvVar, 0, len(variables)+2)
 	for _, variable := range variables {
 		// The kubelet expands $(NAME) and turns $$ into $.
 		env = append(env, corev1.EnvVar{Name: variable.Name, Value: strings.ReplaceAll(variable.Value, "$", "$$")})
 	}
 	// The pod's name is its identity in the Lease.
-	return append(env, corev1.EnvVar{
-		Name: "POD_NAME", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.name"}},
-	}), nil
+	return append(env, fromField("POD_NAME", "metadata.name"), fromField(settings.EnvServiceAccount, "spec.serviceAccountName"))
+}
+
+func fromField(name, path string) corev1.EnvVar {
+	return corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: path}}}
 }
 
 func probe(path string, periodSeconds int32) *corev1.Probe {
@@ -113,14 +152,8 @@ func probe(path string, periodSeconds int32) *corev1.Probe {
 }
 
 // apart prefers to put a standby on another node than its leader.
-func apart(sourceName string) *corev1.Affinity {
-	return &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
-		PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{{
-			Weight: 100,
-			PodAffinityTerm: corev1.PodAffinityTerm{
-				LabelSelector: &metav1.LabelSelector{MatchLabels: PodSelector(sourceName)},
-				TopologyKey:   corev1.LabelHostname,
-			},
-		}},
-	}}
+func apart(own *metav1.LabelSelector) *corev1.PodAntiAffinity {
+	return &corev1.PodAntiAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{{
+		Weight: 100, PodAffinityTerm: corev1.PodAffinityTerm{LabelSelector: own, TopologyKey: corev1.LabelHostname},
+	}}}
 }

@@ -165,3 +165,25 @@ func TestLongNamesStayValid(t *testing.T) {
 		}
 	}
 }
+
+func TestRealSecretsFit(t *testing.T) {
+	pod, got := podOf(t, adapterFor(t, `
+cql:
+  credentialsSecretName: bitnami
+  username: cassandra
+  passwordKey: cassandra-password
+  tls: {secretName: client, ca: {configMapName: authority, key: ca-bundle.crt}}`))
+	cql := got.Source.CQL
+	login := []string{cql.Username, origin(pod.Spec, cql.CredentialsDir+"/username"), origin(pod.Spec, cql.CredentialsDir+"/password")}
+	if diff := cmp.Diff([]string{"cassandra", "", "bitnami/cassandra-password"}, login); diff != "" {
+		t.Error(diff)
+	}
+	certificates := pod.Spec.Volumes[1].Projected.Sources
+	client, authority := certificates[0].Secret, certificates[1].ConfigMap
+	if diff := cmp.Diff([]corev1.KeyToPath{{Key: "ca-bundle.crt", Path: "ca.crt"}}, authority.Items); diff != "" {
+		t.Error(diff)
+	}
+	if !*pod.Spec.Volumes[0].Secret.Optional || !*client.Optional || !*authority.Optional {
+		t.Error("a missing key would stop the pod")
+	}
+}

@@ -8,6 +8,12 @@ import (
 	"knative.dev/eventing-cassandra/pkg/apis/sources/v1alpha1"
 )
 
+const (
+	appName = "eventing-cassandra"
+	// notBackedUp is a label on all that we make. A restore strips owner references, and the copies would stand in the way.
+	notBackedUp = "velero.io/exclude-from-backup"
+)
+
 // AdapterName names a source's Deployment, RoleBinding and default ServiceAccount.
 func AdapterName(sourceName string) string { return kmeta.ChildName(sourceName, "-cassandra-source") }
 
@@ -29,9 +35,8 @@ func PodSelector(sourceName string) map[string]string {
 
 func adapterLabels(sourceName string) map[string]string {
 	labels := PodSelector(sourceName)
-	labels["app.kubernetes.io/name"] = "eventing-cassandra"
-	// A restore strips owner references, and the copies would stand in the way of the restored source's own.
-	labels["velero.io/exclude-from-backup"] = "true"
+	labels["app.kubernetes.io/name"] = appName
+	labels[notBackedUp] = "true"
 	return labels
 }
 

@@ -44,6 +44,17 @@ func WorkloadReaderRules() []rbacv1.PolicyRule {
 	return []rbacv1.PolicyRule{rule(corev1.GroupName, "pods", "list", "watch"), rule(appsv1.GroupName, "statefulsets", "list", "watch")}
 }
 
+// OptionalKindRules let an adapter see further work, such as backups. No account is checked for them either.
+func OptionalKindRules(supported []operators.Operator) []rbacv1.PolicyRule {
+	var rules []rbacv1.PolicyRule
+	for _, operator := range supported {
+		for _, kind := range operators.OptionalKinds(operator) {
+			rules = append(rules, rule(kind.Group, kind.Plural, "list", "watch"))
+		}
+	}
+	return rules
+}
+
 // NamespaceReaderRules are the rights that an adapter needs to follow a namespace selector.
 func NamespaceReaderRules() []rbacv1.PolicyRule {
 	return []rbacv1.PolicyRule{rule(corev1.GroupName, "namespaces", "list", "watch")}

@@ -17,6 +17,8 @@ type Adapter struct {
 	ClusterDomain    string
 	// Logging and Observability hold Knative's JSON for each.
 	Logging, Observability string
+	// Defaults, unless nil, stands in for each field about pods that spec.adapter leaves out.
+	Defaults *v1alpha1.AdapterSpec
 }
 
 // settings translates the source, and adds to files each credential that the result points at.

@@ -1,0 +1,44 @@
+# The controller makes the shared adapter's Deployment while there are shared sources. This account owns it.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: eventing-cassandra-shared-adapter
+  namespace: eventing-cassandra
+  labels:
+    app.kubernetes.io/name: eventing-cassandra
+    cassandra.sources.knative.dev/shared: "true"
+---
+# It may do in every namespace what a dedicated adapter may do in its own.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: eventing-cassandra-shared-adapter
+  labels:
+    app.kubernetes.io/name: eventing-cassandra
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: eventing-cassandra-adapter}
+subjects:
+  - {kind: ServiceAccount, name: eventing-cassandra-shared-adapter, namespace: eventing-cassandra}
+---
+# Each of its pods keeps a Lease that shows the others that it is there.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: eventing-cassandra-shared-adapter
+  namespace: eventing-cassandra
+  labels:
+    app.kubernetes.io/name: eventing-cassandra
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: eventing-cassandra-shared-adapter
+  namespace: eventing-cassandra
+  labels:
+    app.kubernetes.io/name: eventing-cassandra
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: eventing-cassandra-shared-adapter}
+subjects:
+  - {kind: ServiceAccount, name: eventing-cassandra-shared-adapter, namespace: eventing-cassandra}

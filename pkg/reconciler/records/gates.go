@@ -1,0 +1,59 @@
+package records
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"knative.dev/eventing-cassandra/pkg/apis/sources/v1alpha1"
+)
+
+// isGate is true of the conditions that pipelines wait for.
+func isGate(condition metav1.Condition) bool {
+	return condition.Type == v1alpha1.RecordReady || condition.Type == v1alpha1.RecordSettled
+}
+
+func isKnownGate(condition metav1.Condition) bool {
+	return isGate(condition) && condition.Status != metav1.ConditionUnknown
+}
+
+// HasKnownGates reports whether MarkUnknown would have anything to do.
+func (c *Cache) HasKnownGates(source types.UID) bool { return len(c.byIndex(gatesIndex, source)) > 0 }
+
+// MarkUnknown turns Ready and Settled Unknown on a source's records, so that nobody acts on old knowledge.
+// It is the controller's only write to a record. One that has changed meanwhile is left as it is.
+func (c *Cache) MarkUnknown(ctx context.Context, source types.UID) error {
+	for _, record := range c.byIndex(gatesIndex, source) {
+		patch, err := unknownGates(record)
+		if err != nil {
+			return err
+		}
+		_, err = c.client.CassandraTopologies(record.Namespace).Patch(ctx, record.Name, types.JSONPatchType, patch, metav1.PatchOptions{})
+		if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+			return fmt.Errorf("marking the record %s Unknown: %w", record.Name, err)
+		}
+	}
+	return nil
+}
+
+func unknownGates(record *v1alpha1.CassandraTopology) ([]byte, error) {
+	type operation struct {
+		Op    string `json:"op"`
+		Path  string `json:"path"`
+		Value any    `json:"value"`
+	}
+	patch := []operation{{"replace", "/metadata/resourceVersion", record.ResourceVersion}}
+	for i, condition := range record.Status.Conditions {
+		if isKnownGate(condition) {
+			patch = append(patch, operation{"replace", fmt.Sprint("/status/conditions/", i), metav1.Condition{
+				Type: condition.Type, Status: metav1.ConditionUnknown, LastTransitionTime: metav1.Now(), Reason: v1alpha1.ReasonNoAdapter,
+				Message: "No adapter is at work, so the cluster may have changed. See the source's conditions.",
+			}})
+		}
+	}
+	return json.Marshal(patch)
+}
