@@ -1,5 +1,6 @@
 // Command receive_adapter watches the clusters of one CassandraTopologySource and sends their events.
-// The controller starts it, with the environment that package settings describes.
+// With --shared it does so for all shared sources. The controller starts it, with the environment
+// that package settings describes.
 package main
 
 import (
@@ -7,33 +8,63 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"knative.dev/pkg/system"
 
-	"knative.dev/eventing-cassandra/pkg/adapter/pod"
+	"knative.dev/eventing-cassandra/internal/host"
 	"knative.dev/eventing-cassandra/pkg/adapter/settings"
 )
 
 func main() {
-	if err := run(); err != nil {
+	run := runDedicated
+	if slices.Contains(os.Args[1:], settings.SharedFlag) {
+		run = runShared
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
+	err := run(ctx)
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "receive_adapter:", err)
 		os.Exit(1)
 	}
 }
 
-func run() error {
-	config, err := settings.FromEnvironment(os.Getenv)
+func runDedicated(ctx context.Context) error {
+	given, err := settings.FromEnvironment(os.Getenv)
 	if err != nil {
 		return err
 	}
-	// In a pod there is no kubeconfig, and this falls back to the pod's account.
+	kubeconfig, err := findAPIServer()
+	if err != nil {
+		return err
+	}
+	return host.RunDedicated(ctx, given, kubeconfig)
+}
+
+func runShared(ctx context.Context) error {
+	given := host.SharedSettings{
+		Namespace: os.Getenv(system.NamespaceEnvKey), Logging: os.Getenv(settings.EnvLogging), Observability: os.Getenv(settings.EnvObservability),
+	}
+	if given.Namespace == "" {
+		return fmt.Errorf("%s is not set", system.NamespaceEnvKey)
+	}
+	kubeconfig, err := findAPIServer()
+	if err != nil {
+		return err
+	}
+	return host.RunShared(ctx, given, kubeconfig)
+}
+
+// findAPIServer falls back to the pod's account, since a pod has no kubeconfig.
+func findAPIServer() (*rest.Config, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	kubeconfig, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{}).ClientConfig()
 	if err != nil {
-		return fmt.Errorf("finding the API server: %w", err)
+		return nil, fmt.Errorf("finding the API server: %w", err)
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
-	defer stop()
-	return pod.Run(ctx, config, kubeconfig)
+	return kubeconfig, nil
 }

@@ -34,6 +34,14 @@ func StartAdapterBinary(path, kubeconfig string, config *settings.Settings, env 
 	if err != nil {
 		return nil, err
 	}
+	var all []string
+	for _, variable := range variables {
+		all = append(all, variable.Name+"="+variable.Value)
+	}
+	return startAdapter(Command{Path: path, Env: append(all, env...)}, kubeconfig)
+}
+
+func startAdapter(command Command, kubeconfig string) (*Adapter, error) {
 	probes, err := FreeAddress()
 	if err != nil {
 		return nil, err
@@ -46,16 +54,13 @@ func StartAdapterBinary(path, kubeconfig string, config *settings.Settings, env 
 	if err != nil {
 		return nil, err
 	}
-	all := []string{
+	command.Env = append([]string{
 		"KUBECONFIG=" + kubeconfig,
 		settings.EnvProbeAddress + "=" + probes,
 		"METRICS_PROMETHEUS_HOST=" + metricsHost,
 		"METRICS_PROMETHEUS_PORT=" + metricsPort,
-	}
-	for _, variable := range variables {
-		all = append(all, variable.Name+"="+variable.Value)
-	}
-	process, err := Start(Command{Path: path, Env: append(all, env...)})
+	}, command.Env...)
+	process, err := Start(command)
 	if err != nil {
 		return nil, err
 	}
