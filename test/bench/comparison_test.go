@@ -13,6 +13,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	adapterreport "knative.dev/eventing-cassandra/internal/report"
+	"knative.dev/eventing-cassandra/pkg/apis/sources/v1alpha1"
 	"knative.dev/eventing-cassandra/test/testkit"
 	"knative.dev/eventing-cassandra/test/testkit/live"
 )
@@ -28,11 +30,15 @@ const (
 var manifests embed.FS
 
 // contender is a kind of source. Its manifest is under testdata.
-type contender struct{ name, manifest string }
+type contender struct {
+	name, manifest string
+	mode           v1alpha1.AdapterMode
+}
 
 var (
-	ours   = contender{"CassandraTopologySource", "ours.yaml"}
-	theirs = contender{"ApiServerSource", "apiserversource.yaml"}
+	dedicated = contender{"Dedicated", "ours.yaml", v1alpha1.AdapterDedicated}
+	shared    = contender{"Shared", "ours.yaml", v1alpha1.AdapterShared}
+	theirs    = contender{name: "ApiServerSource", manifest: "apiserversource.yaml"}
 )
 
 type figures struct {
@@ -51,9 +57,15 @@ func BenchmarkComparison(b *testing.B) {
 	} else {
 		b.Logf("leaving out %s: %v", theirs.name, err)
 	}
-	our := ours.measure(b, cluster)
+	f := newFleet(b, cluster.Kube, cluster.Namespace(b), *burst)
+	alone := f.writeAll(0)
+	for _, ours := range []contender{dedicated, shared} {
+		ours.compare(ours.measure(b, cluster), other, alone)
+	}
+}
 
-	table("Measure", theirs.name, ours.name, "Ours against it")
+func (c contender) compare(our, other figures, writesAlone time.Duration) {
+	table("Measure", theirs.name, c.name, "Ours against it")
 	compare := func(measure, their, our, verdict string) {
 		if other == (figures{}) {
 			their, verdict = "not installed", ""
@@ -63,6 +75,7 @@ func BenchmarkComparison(b *testing.B) {
 	compare(fmt.Sprintf("%d clusters turn ready at once, sink takes %s", *burst, slowSink),
 		seconds(other.burst), seconds(our.burst), ratio(other.burst, our.burst)+" as fast")
 	compare("of which the status writes", seconds(other.burstWrites), seconds(our.burstWrites), "")
+	row("The status writes with no source: "+seconds(writesAlone), ratio(other.burst, writesAlone), ratio(our.burst, writesAlone), "")
 	compare("Status write to arrival, median, idle", milliseconds(other.latency), milliseconds(our.latency), ratio(our.latency, other.latency))
 	compare("of which the status write", milliseconds(other.singleWrite), milliseconds(our.singleWrite), "")
 	compare("Status write to arrival, 95th percentile", milliseconds(other.slowLatency), milliseconds(our.slowLatency), ratio(our.slowLatency, other.slowLatency))
@@ -101,7 +114,7 @@ func (c contender) stage(b *testing.B, cluster *live.Cluster, size int, delay ti
 	b.Helper()
 	namespace := cluster.Namespace(b)
 	apply := func(file string) {
-		values := strings.NewReplacer("$IMAGE", live.Image(b, "./test/bench/sink"), "$DELAY", delay.String())
+		values := strings.NewReplacer("$IMAGE", live.Image(b, "./test/bench/sink"), "$DELAY", delay.String(), "$MODE", string(c.mode))
 		text, err := manifests.ReadFile("testdata/" + file)
 		testkit.Check(b, err)
 		cluster.ApplyYAML(b, namespace, values.Replace(string(text)))
@@ -113,7 +126,12 @@ func (c contender) stage(b *testing.B, cluster *live.Cluster, size int, delay ti
 	}
 	f.await(0)
 	apply(c.manifest)
-	adapter := findAdapter(b, awaitAdapterPod(b, cluster, namespace).UID)
+	home, selector := namespace, "app!=sink"
+	if c == shared {
+		cluster.WaitForSource(b, namespace, sourceName)
+		home, selector = testkit.SystemNamespace, adapterreport.SharedLabel
+	}
+	adapter := findAdapter(b, awaitAdapterPod(b, cluster, home, selector).UID)
 	adapter.awaitIdle(b)
 	experiment(f, adapter)
 
@@ -122,11 +140,11 @@ func (c contender) stage(b *testing.B, cluster *live.Cluster, size int, delay ti
 	live.Kubectl(b, "wait", "--for=delete", "--timeout="+patience.String(), "namespace/"+namespace)
 }
 
-func awaitAdapterPod(b *testing.B, cluster *live.Cluster, namespace string) corev1.Pod {
+func awaitAdapterPod(b *testing.B, cluster *live.Cluster, namespace, selector string) corev1.Pod {
 	b.Helper()
 	var pod corev1.Pod
 	testkit.Eventually(b, "the adapter's pod", func() error {
-		pods, err := cluster.Client.CoreV1().Pods(namespace).List(b.Context(), metav1.ListOptions{LabelSelector: "app!=sink"})
+		pods, err := cluster.Client.CoreV1().Pods(namespace).List(b.Context(), metav1.ListOptions{LabelSelector: selector})
 		if err != nil {
 			return err
 		}

@@ -120,8 +120,14 @@ func (f *fleet) await(count int) arrivals.Times {
 // turnAllReady times the writes of the clusters from an index on, and the sink's last answer, from the first write.
 func (f *fleet) turnAllReady(from int) (writes, total time.Duration) {
 	start := time.Now()
-	inParallel(f.b, len(f.waiting)-from, func(i int) error { return f.turnReady(from + i) })
-	writes = time.Since(start)
+	writes = f.writeAll(from)
 	last := slices.MaxFunc(slices.Collect(maps.Values(f.await(len(f.waiting)))), time.Time.Compare)
 	return writes, last.Sub(start)
+}
+
+// writeAll times the writes alone.
+func (f *fleet) writeAll(from int) time.Duration {
+	start := time.Now()
+	inParallel(f.b, len(f.waiting)-from, func(i int) error { return f.turnReady(from + i) })
+	return time.Since(start)
 }

@@ -8,50 +8,71 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"testing"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"knative.dev/eventing-cassandra/pkg/adapter/settings"
-	"knative.dev/eventing-cassandra/pkg/client/clientset/versioned"
 	"knative.dev/eventing-cassandra/pkg/events"
+	"knative.dev/eventing-cassandra/pkg/reconciler/source/resources"
 	"knative.dev/eventing-cassandra/test/bench/arrivals"
 	"knative.dev/eventing-cassandra/test/testkit"
 )
 
+const account = "adapter"
+
 // local is a source whose adapters are child processes, on an API server of its own.
 type local struct {
 	*fleet
-	server   *testkit.APIServer
-	settings settings.Settings
+	server     *apiServer
+	settings   settings.Settings
+	kubeconfig string
 }
 
+// newLocal gives the adapter the account and rights that the controller would.
 func newLocal(b *testing.B, size int) *local {
 	b.Helper()
-	const name = "bench"
-	testkit.Binary(b, "receive_adapter")
-	server := testkit.NewAPIServer(b, testkit.Options{CRDs: []string{testkit.OwnCRDs, testkit.CassKopCRD}})
+	server := newAPIServer(b)
 	sink := httptest.NewServer(arrivals.Handler())
 	b.Cleanup(sink.Close)
 	namespace := server.Namespace(b)
-	manifest, err := manifests.ReadFile("testdata/" + ours.manifest)
+	source, err := server.createSource(namespace, events.ClusterReady)
 	testkit.Check(b, err)
-	server.ApplyYAML(b, namespace, strings.ReplaceAll(string(manifest), "$DELAY", "0s"))
-	source, err := versioned.NewForConfigOrDie(server.Config).SourcesV1alpha1().CassandraTopologySources(namespace).Get(b.Context(), name, metav1.GetOptions{})
-	testkit.Check(b, err)
-
 	l := &local{fleet: newFleet(b, server.Kube, namespace, size), server: server, settings: settings.Settings{
-		Namespace: namespace, Name: name, Sink: settings.Endpoint{URL: sink.URL + "/0s"},
-		Source: settings.Source{UID: string(source.UID), SelectedSince: source.CreationTimestamp.Time, EventTypes: []string{events.ClusterReady}},
+		Namespace: namespace, Name: source.Name, Sink: settings.Endpoint{URL: sink.URL + "/0s"},
+		Source: settings.Source{UID: string(source.UID), SelectedSince: source.CreationTimestamp.Time, EventTypes: source.Spec.EventTypes},
 	}}
 	l.readSink = func(ctx context.Context, path string) ([]byte, error) { return get(ctx, sink.URL+path) }
+	l.kubeconfig, err = server.ServiceAccountKubeconfig(b.Context(), namespace, account)
+	testkit.Check(b, err)
+	testkit.Check(b, l.bind(resources.AdapterRole, namespace))
 	return l
 }
 
+// bind gives the adapter's account a ClusterRole in a namespace or, with none given, in all.
+func (l *local) bind(role, namespace string) (err error) {
+	meta, rbac := metav1.ObjectMeta{Name: account + "-" + role}, l.server.Client.RbacV1()
+	ref := rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role}
+	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: l.settings.Namespace, Name: account}}
+	if namespace == "" {
+		_, err = rbac.ClusterRoleBindings().Create(l.b.Context(), &rbacv1.ClusterRoleBinding{ObjectMeta: meta, RoleRef: ref, Subjects: subjects}, metav1.CreateOptions{})
+	} else {
+		_, err = rbac.RoleBindings(namespace).Create(l.b.Context(), &rbacv1.RoleBinding{ObjectMeta: meta, RoleRef: ref, Subjects: subjects}, metav1.CreateOptions{})
+	}
+	return err
+}
+
+// run starts a dedicated adapter and waits until it is ready.
 func (l *local) run(pod string, env ...string) *testkit.Adapter {
 	l.b.Helper()
-	return testkit.RunAdapter(l.b, l.server.Kubeconfig, &l.settings, append(env, "POD_NAME="+pod)...)
+	adapter, err := testkit.StartAdapter(l.b.Context(), l.kubeconfig, &l.settings, append(env, "POD_NAME="+pod)...)
+	testkit.Check(l.b, err)
+	l.b.Cleanup(adapter.Kill)
+	ctx, cancel := context.WithTimeout(l.b.Context(), patience)
+	defer cancel()
+	testkit.Check(l.b, adapter.AwaitReady(ctx))
+	return adapter
 }
 
 // get is testkit.Get with no time limit.

@@ -21,7 +21,10 @@ var (
 	small     = flag.Int("small", 1000, "clusters in the smaller scale run")
 	large     = flag.Int("large", 10_000, "clusters in the larger scale run")
 	takeovers = flag.Int("takeovers", 3, "takeovers of each kind")
-	profiles  = flag.String("profiles", "", "a folder for the adapter's CPU and heap profiles of the scale runs")
+	tenants   = flag.Int("tenants", 1000, "shared sources, and namespaces of one source")
+	unrelated = flag.Int("unrelated", 10_000, "pods that are no Cassandra nodes")
+	rest      = flag.Duration("rest", time.Minute, "how long requests at rest are counted")
+	profiles  = flag.String("profiles", "", "a folder for the adapter's CPU and heap profiles")
 )
 
 var report strings.Builder

@@ -1,0 +1,151 @@
+//go:build bench
+
+package bench
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"knative.dev/pkg/apis"
+
+	"knative.dev/eventing-cassandra/pkg/adapter/settings"
+	"knative.dev/eventing-cassandra/pkg/apis/sources/v1alpha1"
+	"knative.dev/eventing-cassandra/pkg/client/clientset/versioned"
+	"knative.dev/eventing-cassandra/test/testkit"
+)
+
+const sourceName = "bench"
+
+// apiServer is a real API server with config/ applied. It counts what the adapters do.
+type apiServer struct {
+	*testkit.APIServer
+	b       *testing.B
+	sources versioned.Interface
+}
+
+func newAPIServer(b *testing.B) *apiServer {
+	b.Helper()
+	testkit.Binary(b, "receive_adapter")
+	server := testkit.NewAPIServer(b, testkit.Options{CRDs: []string{testkit.OwnCRDs, testkit.CassKopCRD}})
+	server.Install(b)
+	return &apiServer{APIServer: server, b: b, sources: versioned.NewForConfigOrDie(server.Config)}
+}
+
+func (s *apiServer) createNamespace(name string) error {
+	meta := metav1.ObjectMeta{Name: name, Labels: map[string]string{"tenant": "true"}}
+	_, err := s.Client.CoreV1().Namespaces().Create(s.b.Context(), &corev1.Namespace{ObjectMeta: meta}, metav1.CreateOptions{})
+	return err
+}
+
+func (s *apiServer) createSource(namespace string, eventTypes ...string) (*v1alpha1.CassandraTopologySource, error) {
+	source := &v1alpha1.CassandraTopologySource{ObjectMeta: metav1.ObjectMeta{Name: sourceName}}
+	source.Spec.EventTypes, source.Spec.Sink.URI = eventTypes, apis.HTTP("sink")
+	return s.sources.SourcesV1alpha1().CassandraTopologySources(namespace).Create(s.b.Context(), source, metav1.CreateOptions{})
+}
+
+// createCluster makes a ready cluster of three nodes, with its StatefulSet and pods.
+func (s *apiServer) createCluster(namespace, name string) error {
+	if err := s.CreateRack(s.b.Context(), rackOf(namespace, name)); err != nil {
+		return err
+	}
+	_, err := s.Write(s.b.Context(), testkit.NewCassKop(namespace, name).Scale("dc1", 3).Ready().Object())
+	return err
+}
+
+func rackOf(namespace, cluster string) testkit.Rack {
+	return testkit.Rack{Namespace: namespace, Cluster: cluster, Datacenter: "dc1", Name: "rack1", Nodes: 3}
+}
+
+func (s *apiServer) metric(series *regexp.Regexp) float64 {
+	metrics, err := s.Client.Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(s.b.Context())
+	testkit.Check(s.b, err)
+	return sum(s.b, string(metrics), series)
+}
+
+// sum adds up the series of a Prometheus page that match.
+func sum(b *testing.B, metrics string, series *regexp.Regexp) (total float64) {
+	for line := range strings.Lines(metrics) {
+		if space := strings.LastIndexByte(line, ' '); space > 0 && series.MatchString(line[:space]) {
+			value, err := strconv.ParseFloat(strings.TrimSpace(line[space:]), 64)
+			testkit.Check(b, err)
+			total += value
+		}
+	}
+	return total
+}
+
+var (
+	recordWrite = regexp.MustCompile(`^apiserver_request_total{.*resource="cassandratopologies".*verb="(POST|PUT|PATCH|APPLY|DELETE)"`)
+	// Only the programs under measure have service accounts.
+	accountRequest = regexp.MustCompile(`^apiserver_flowcontrol_dispatched_requests_total{.*flow_schema="service-accounts"`)
+	rejection      = regexp.MustCompile(`^apiserver_flowcontrol_rejected_requests_total{`)
+	cpuSeconds     = regexp.MustCompile(`^process_cpu_seconds_total$`)
+	etcdPut        = regexp.MustCompile(`mvcc_total_put_size_in_bytes$`)
+)
+
+func (s *apiServer) recordWrites() int { return int(s.metric(recordWrite)) }
+func (s *apiServer) requests() int     { return int(s.metric(accountRequest)) }
+func (s *apiServer) rejections() int   { return int(s.metric(rejection)) }
+
+func (s *apiServer) cpu() time.Duration {
+	return time.Duration(s.metric(cpuSeconds) * float64(time.Second))
+}
+
+func (s *apiServer) etcdBytes() int64 {
+	metrics, err := get(s.b.Context(), s.EtcdURL+"/metrics")
+	testkit.Check(s.b, err)
+	return int64(sum(s.b, string(metrics), etcdPut))
+}
+
+// awaitQuiet waits until there have been no record writes and few requests for a while.
+func (s *apiServer) awaitQuiet() {
+	s.b.Helper()
+	const while, few = 5 * time.Second, 50
+	for start := time.Now(); time.Since(start) < patience; {
+		writes, requests := s.recordWrites(), s.requests()
+		time.Sleep(while)
+		if s.recordWrites() == writes && s.requests()-requests < few {
+			return
+		}
+	}
+	s.b.Fatal("the adapter never came to rest")
+}
+
+// requestsAtRest counts the requests of one second, on average.
+func (s *apiServer) requestsAtRest() string {
+	s.awaitQuiet()
+	before, start := s.requests(), time.Now()
+	time.Sleep(*rest)
+	return fmt.Sprintf("%.2f", float64(s.requests()-before)/time.Since(start).Seconds())
+}
+
+// profiling returns an adapter's environment with metrics on, and pprof too if -profiles asks for it, and a way to save a profile.
+func profiling(b *testing.B, run string) (env []string, save func(name, path string)) {
+	if *profiles == "" {
+		return []string{settings.EnvObservability + `={"metrics": {"protocol": "prometheus"}}`}, func(string, string) {}
+	}
+	address, err := testkit.FreeAddress()
+	testkit.Check(b, err)
+	_, port, err := net.SplitHostPort(address)
+	testkit.Check(b, err)
+	testkit.Check(b, os.MkdirAll(testkit.Path(*profiles), 0o750))
+	env = []string{settings.EnvObservability + `={"metrics": {"protocol": "prometheus"}, "runtime": {"profiling": "enabled"}}`, "PROFILING_PORT=" + port}
+	return env, func(name, path string) {
+		profile, err := get(b.Context(), "http://"+address+"/debug/pprof/"+path)
+		if err == nil {
+			err = os.WriteFile(filepath.Join(testkit.Path(*profiles), name+"-"+run+".pprof"), profile, 0o600)
+		}
+		if err != nil {
+			b.Errorf("saving the %s profile: %v", name, err)
+		}
+	}
+}

@@ -1,0 +1,100 @@
+//go:build bench
+
+package bench
+
+import (
+	"context"
+	"fmt"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"knative.dev/eventing-cassandra/pkg/apis/sources/v1alpha1"
+	"knative.dev/eventing-cassandra/pkg/events"
+	"knative.dev/eventing-cassandra/pkg/reconciler/source/resources"
+	"knative.dev/eventing-cassandra/test/bench/arrivals"
+	"knative.dev/eventing-cassandra/test/testkit"
+)
+
+func tenant(i int) string { return fmt.Sprint("tenant", i) }
+
+// BenchmarkSharedSources has many sources in the shared adapter, each with a cluster in a namespace of its own.
+func BenchmarkSharedSources(b *testing.B) {
+	server := newAPIServer(b)
+	sink := httptest.NewServer(arrivals.Handler())
+	b.Cleanup(sink.Close)
+	f := &fleet{b: b, readSink: func(ctx context.Context, path string) ([]byte, error) { return get(ctx, sink.URL+path) }}
+	inParallel(b, *tenants, func(i int) error {
+		if err := server.createNamespace(tenant(i)); err != nil {
+			return err
+		}
+		if _, err := server.createSource(tenant(i), events.ClusterReady); err != nil {
+			return err
+		}
+		if err := server.Assign(b.Context(), tenant(i), sourceName, v1alpha1.AdapterShared, sink.URL+"/0s"); err != nil {
+			return err
+		}
+		return server.createCluster(tenant(i), tenant(i))
+	})
+
+	env, saveProfile := profiling(b, "shared")
+	start := time.Now()
+	adapter := server.RunSharedAdapter(b, "first", env...)
+	f.await(*tenants)
+	table(fmt.Sprintf("%d shared sources", *tenants), "Figure")
+	row("From the start until each has sent an event", seconds(time.Since(start)))
+	server.awaitQuiet()
+	row("Requests until then", strconv.Itoa(server.requests()))
+	pid := process(adapter.PID())
+	cpu, start := pid.cpu(b), time.Now()
+	row("Requests a second at rest", server.requestsAtRest())
+	row("Share of a core at rest", fmt.Sprintf("%.1f%%", 100*float64(pid.cpu(b)-cpu)/float64(time.Since(start))))
+	row("Resident memory", mebibytes(pid.resident(b)))
+	saveProfile("heap", "heap?gc=1")
+	saveProfile("goroutines", "goroutine")
+	for range 3 {
+		_, err := get(b.Context(), adapter.MetricsURL)
+		testkit.Check(b, err)
+	}
+	row("Peak resident memory, with metrics scraped", mebibytes(pid.peak(b)))
+
+	requests, written := server.requests(), server.recordWrites()
+	server.RunSharedAdapter(b, "second")
+	server.awaitQuiet()
+	row("Requests to hand half to a second replica", strconv.Itoa(server.requests()-requests))
+	row("Record writes by that", strconv.Itoa(server.recordWrites()-written))
+	row("Requests a second at rest, two replicas", server.requestsAtRest())
+	row("Rejections", strconv.Itoa(server.rejections()))
+}
+
+// BenchmarkNamespaces has one source over many namespaces.
+func BenchmarkNamespaces(b *testing.B) {
+	l := newLocal(b, 0)
+	l.settings.Source.Selection.NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"tenant": "true"}}
+	testkit.Check(b, l.bind(resources.NamespaceReaderRole, ""))
+	inParallel(b, *tenants, func(i int) error {
+		if err := l.server.createNamespace(tenant(i)); err != nil {
+			return err
+		}
+		return l.bind(resources.ClusterReaderRole, tenant(i))
+	})
+	table(fmt.Sprintf("One source over %d namespaces", *tenants), "Until ready", "Requests", "Rejections", "Lease terms", "Peak memory")
+	measure := func(rights, run string) {
+		env, saveProfile := profiling(b, run)
+		requests, rejections, start := l.server.requests(), l.server.rejections(), time.Now()
+		adapter := l.run("pod", env...)
+		took := time.Since(start)
+		time.Sleep(5 * time.Second)
+		row(rights, seconds(took), strconv.Itoa(l.server.requests()-requests), strconv.Itoa(l.server.rejections()-rejections),
+			strconv.Itoa(strings.Count(adapter.Log(), `"Leading"`)), mebibytes(process(adapter.PID()).peak(b)))
+		saveProfile("heap", "heap?gc=1")
+		testkit.Check(b, adapter.Stop())
+	}
+	measure("With a RoleBinding in each", "each-namespace")
+	testkit.Check(b, l.bind(resources.ClusterReaderRole, ""))
+	measure("With a ClusterRoleBinding", "all-namespaces")
+}
