@@ -75,6 +75,9 @@ func (o *outlet) inTurn(ctx context.Context, work func() error) error {
 
 // take tells the service what is new in an event.
 func (o *outlet) take(ctx context.Context, r *report) error {
+	if !o.service.configured() {
+		return fmt.Errorf("%s: the Secret has no key for it", o.name)
+	}
 	return o.inTurn(ctx, func() error {
 		found, aboutTrouble := r.findings(o.ledger.list(func(a alert) bool { return a.cluster == r.cluster && a.isOpen() }))
 		if !aboutTrouble {

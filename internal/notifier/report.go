@@ -15,8 +15,12 @@ import (
 	"knative.dev/eventing-cassandra/pkg/events"
 )
 
-// maxIdentityBytes limits each name and id that is saved with an alert.
-const maxIdentityBytes = 1024
+const (
+	// maxIdentityBytes limits each name and id that is saved with an alert.
+	maxIdentityBytes = 1024
+	// An event dated further ahead counts as undated, or it would overtake all that come after it.
+	maxClockError = 5 * time.Minute
+)
 
 // report is an event of a CassandraTopologySource, read and checked.
 type report struct {
@@ -43,6 +47,9 @@ func readReport(e *event.Event, now time.Time) (*report, error) {
 		if r.position.Sequence, err = strconv.ParseUint(sequence, 10, 64); err != nil {
 			return nil, receiver.BadEvent("the attribute %s is not a number", events.AttributeSequence)
 		}
+	}
+	if e.Time().After(now.Add(maxClockError)) {
+		r.position.Time = time.Time{}
 	}
 	if !e.Time().IsZero() && e.Time().Before(now) {
 		r.time = e.Time()

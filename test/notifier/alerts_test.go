@@ -155,6 +155,16 @@ func TestASequenceThatARestoreSetBackStillPages(t *testing.T) {
 	s.wantOpen(degraded)
 }
 
+func TestAnEventFromTheFutureOvertakesNothing(t *testing.T) {
+	s := newScene(t)
+	early := newRecord("shop", "a").next(events.ClusterDegraded)
+	early.SetTime(time.Now().AddDate(1, 0, 0))
+	s.send(early)
+	s.wantOpen(degraded)
+	s.send(newRecord("shop", "b").next(events.ClusterDiscovered))
+	s.wantOpen()
+}
+
 func TestAnEventOfTheFirstReleasePages(t *testing.T) {
 	s, shop := newScene(t), newRecord("shop", "a")
 	shop.State = "Degraded"

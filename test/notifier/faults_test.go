@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -84,6 +86,14 @@ func TestAWrongKeyKeepsTheEventUntilItIsMended(t *testing.T) {
 	s.send(loss)
 	s.wantOpen(degraded)
 	s.wantSlack("[WARNING] shop cluster.degraded")
+}
+
+func TestAPathWithoutItsKeyRefusesEvenAHealthyCluster(t *testing.T) {
+	s := newScene(t)
+	testkit.Check(t, os.Remove(filepath.Join(s.options.SecretDir, "slack-webhook-url")))
+	discovered := newRecord("shop", "a").next(events.ClusterDiscovered)
+	s.post("/slack", discovered).want(t, http.StatusServiceUnavailable, "slack: the Secret has no key for it")
+	s.send(discovered)
 }
 
 func TestNothingFromTheSecretIsShown(t *testing.T) {
