@@ -100,11 +100,20 @@ func (r *report) presentState(open []alert) []finding {
 	return found
 }
 
-// tooEarlyToTell is true for a stall that an earlier record reported, while work is still outstanding.
-// A record that was made again starts its deadline again, so its silence does not show that the work moves.
+// tooEarlyToTell is true for a trouble that an earlier record reported, while its signs are still there.
+// A record that was made again starts its deadlines again, so its silence does not show that the trouble is over.
 func (r *report) tooEarlyToTell(a alert) bool {
-	atRest := r.data.Cluster.State == "Ready" || r.data.Cluster.State == "Stopped"
-	return a.Kind == clusterStalled && a.Last.Stream != r.position.Stream && !atRest
+	now := &r.data.Cluster
+	switch {
+	case a.Last.Stream == r.position.Stream:
+		return false
+	case a.Kind == clusterStalled:
+		return now.State != "Ready" && now.State != "Stopped"
+	case a.Kind == clusterDegraded:
+		return now.State != "Initializing" && now.NodesReady != nil && *now.NodesReady < now.Nodes
+	default:
+		return false
+	}
 }
 
 func ownWords(sentence string) words { return words{Summary: plainText(sentence, maxSummaryBytes)} }

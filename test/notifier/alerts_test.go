@@ -135,6 +135,18 @@ func TestANewRecordDoesNotEndAStallWhileWorkIsOutstanding(t *testing.T) {
 	s.wantOpen()
 }
 
+func TestANewRecordDoesNotEndAnOutageWhileNodesAreDown(t *testing.T) {
+	s := newScene(t)
+	s.send(newRecord("shop", "a").next(events.ClusterDegraded))
+	again := newRecord("shop", "b")
+	again.State, again.NodesReady = "Changing", new(5)
+	s.send(again.next(events.ClusterDiscovered))
+	s.wantOpen(degraded)
+	again.NodesReady = new(6)
+	s.send(again.next(events.ClusterSnapshot))
+	s.wantOpen()
+}
+
 func TestAnOvertakenEventChangesNothing(t *testing.T) {
 	s, shop := newScene(t), newRecord("shop", "a")
 	healthy, loss, back := shop.next(events.ClusterSnapshot), shop.next(events.ClusterDegraded), shop.next(events.ClusterRecovered)
