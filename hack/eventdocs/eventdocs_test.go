@@ -45,6 +45,7 @@ func TestTheGeneratedFilesAreCurrent(t *testing.T) {
 func TestEveryEventFitsTheSchema(t *testing.T) {
 	validate := validator(t)
 	paths, err := filepath.Glob(testkit.Path(traces, "*", "*.[jy]*l"))
+	paths = append(paths, testkit.Path(traces, "with-pods/long-life.jsonl.gz"), testkit.Path(traces, "with-pods/scale-up-stuck.jsonl.gz"))
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("found no trace: %v", err)
 	}

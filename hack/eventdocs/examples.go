@@ -2,10 +2,12 @@ package main
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -33,8 +35,8 @@ type example struct {
 func findExamples(ctx context.Context, root string) (map[string]example, error) {
 	var produced []example
 	for _, name := range []string{
-		"derived/casskop-create.yaml", "derived/casskop-scale.yaml", "derived/casskop-remove-dc.yaml",
-		"derived/casskop-refused-change.yaml", "recorded/operations.jsonl",
+		"with-pods/long-life.jsonl.gz", "with-pods/scale-up-stuck.jsonl.gz", "derived/casskop-refused-change.yaml",
+		"derived/casskop-scale.yaml",
 	} {
 		replayed, err := replay(ctx, filepath.Join(root, traces, name))
 		if err != nil {
@@ -58,8 +60,12 @@ func findExamples(ctx context.Context, root string) (map[string]example, error) 
 
 func replay(ctx context.Context, path string) ([]example, error) {
 	var out, complaints bytes.Buffer
-	args := []string{"cassandra-topology", "replay", "--source", "db/topology", path}
-	if cli.Run(ctx, "", args, cli.Streams{Out: &out, Err: &complaints}) != 0 || complaints.Len() > 0 {
+	input, err := read(path)
+	if err != nil {
+		return nil, err
+	}
+	args := []string{"cassandra-topology", "replay", "--source", "db/topology", "--stalled-after", "2m", "-"}
+	if cli.Run(ctx, "", args, cli.Streams{In: input, Out: &out, Err: &complaints}) != 0 || complaints.Len() > 0 {
 		return nil, fmt.Errorf("replaying %s: %s", path, &complaints)
 	}
 	var examples []example
@@ -71,6 +77,14 @@ func replay(ctx context.Context, path string) ([]example, error) {
 		examples = append(examples, e)
 	}
 	return examples, nil
+}
+
+func read(path string) (io.Reader, error) {
+	content, err := os.ReadFile(path)
+	if err != nil || filepath.Ext(path) != ".gz" {
+		return bytes.NewReader(content), err
+	}
+	return gzip.NewReader(bytes.NewReader(content))
 }
 
 // stage produces the events that resources alone do not cause. The trace must start
@@ -87,6 +101,10 @@ func stage(path string) ([]event.Event, error) {
 		seen.Ring = &topology.RingView{Outcome: topology.Answered, SchemaAgreed: true, Nodes: nodes}
 		c.Observe(rules, seen)
 	}
+	answered := seen
+	seen.Ring = &topology.RingView{Outcome: topology.Unreachable, Problem: "connection refused"}
+	c.Observe(rules, seen)
+	c.Observe(rules, answered)
 	c.Snapshot(rules, seen.Time)
 	c.Unselect(rules, seen.Time)
 

@@ -97,7 +97,7 @@ func abridge(e example) (string, error) {
 	}
 	encoded, err := json.Marshal(data)
 	text := fmt.Appendf(nil, `{"type":%q,"subject":%q,`, e.event.Type(), e.event.Subject())
-	for _, name := range []string{events.AttributeDatacenter, events.AttributeRack, events.AttributeInitial, events.AttributeOperation} {
+	for _, name := range []string{events.AttributeDatacenter, events.AttributeRack, events.AttributeInitial, events.AttributeOperation, events.AttributeSeverity, events.AttributeChanged} {
 		if value, ok := e.event.Extensions()[name]; ok {
 			text = fmt.Appendf(text, "%q:%q,", name, value)
 		}

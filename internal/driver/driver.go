@@ -65,5 +65,9 @@ func (d *Driver) advance(seen checkpoint.Sighting) []checkpoint.Note {
 	// A reading of the ring speaks of its own moment only.
 	seen.Ring = nil
 	d.present, d.next = &seen, next
+	if !next.IsZero() && !next.After(seen.Now) {
+		// An outage that was over before it could be reported takes a second step to end.
+		return append(notes, d.advance(seen)...)
+	}
 	return notes
 }

@@ -1,8 +1,13 @@
 package driver
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
+	"knative.dev/eventing-cassandra/internal/model"
 	"knative.dev/eventing-cassandra/pkg/topology"
 )
 
@@ -34,16 +39,86 @@ type Operation struct {
 
 // Standing is the zero value while the checkpoint holds no cluster.
 func (d *Driver) Standing() Standing {
-	cluster := d.Checkpoint.Cluster
-	if cluster == nil {
+	state := d.Checkpoint.Cluster.Judged()
+	if state == nil {
 		return Standing{}
 	}
-	s := Standing{State: cluster.State(), NodesAsked: cluster.Nodes()}
-	if s.State != topology.StateReady {
-		s.NotSettled = "the cluster is " + string(s.State)
-		if s.State != topology.StateChanging {
-			s.NotReady = s.NotSettled
+	s := Standing{State: topology.State(state.Overall.Name), Since: state.Overall.Since, Stalled: state.Pace.Name == model.Stalled}
+	s.NodesAsked, s.NodesReady = state.Count()
+	for _, dc := range state.Datacenters {
+		unseen := func(rack model.Rack) bool { return rack.Ready && rack.Count.Witness != model.ByPods }
+		if !dc.Leaving && slices.ContainsFunc(dc.Racks, unseen) {
+			s.PodsUnseen = append(s.PodsUnseen, dc.Name)
 		}
 	}
+	for _, o := range state.Operations {
+		s.Operations = append(s.Operations, Operation{ID: o.ID, Type: string(o.Type), Datacenter: o.Datacenter, Rack: o.Rack, Since: o.Since})
+	}
+	s.NotReady = notReady(state)
+	s.NotSettled = cmp.Or(s.NotReady, state.Outstanding, notSettled(state))
 	return s
+}
+
+func notReady(state *model.State) string {
+	stopped := model.Find(state.Datacenters, func(dc *model.Datacenter) bool { return dc.Stopped })
+	switch down := nodesDown(state); {
+	case state.Stopped():
+		return "the cluster is stopped"
+	case state.Life.Name != model.Running:
+		return "the cluster has not been ready yet: " + cmp.Or(state.Outstanding, waiting(state), "the operator has not finished")
+	case len(down) > 0:
+		return "not every node is up: " + listSome(down)
+	case state.Health.Name != model.Whole:
+		return "the cluster has not recovered yet"
+	case stopped != nil:
+		return "datacenter " + stopped.Name + " is stopped"
+	}
+	for _, dc := range state.Datacenters {
+		if rack := model.Find(dc.Racks, func(r *model.Rack) bool { return r.Starting() }); rack != nil && !dc.Leaving {
+			return "rack " + dc.Name + "/" + rack.Name + " has not been ready yet"
+		}
+	}
+	if asked, up := state.Count(); up != nil && *up < asked {
+		return fmt.Sprintf("only %d of %d nodes are up", *up, asked)
+	}
+	return ""
+}
+
+func notSettled(state *model.State) string {
+	if state.Overall.Name != model.OverallChanging {
+		return ""
+	}
+	return cmp.Or(waiting(state), "a requested change has not ended")
+}
+
+func waiting(state *model.State) string {
+	if state.WaitingFor == "" {
+		return ""
+	}
+	return "it waits for " + state.WaitingFor
+}
+
+// nodesDown names the nodes that any witness says are down, whether or not work explains it.
+func nodesDown(state *model.State) []string {
+	var down []string
+	for _, absence := range state.Absences {
+		switch {
+		case absence.Phase == model.Returned:
+		case absence.Witness == model.ByPods:
+			down = append(down, "pod "+absence.Node)
+		case absence.Node != "":
+			down = append(down, "node "+absence.Node)
+		default:
+			down = append(down, "nodes in "+absence.String())
+		}
+	}
+	return down
+}
+
+func listSome(names []string) string {
+	const most = 5
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
 }

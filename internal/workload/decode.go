@@ -34,6 +34,8 @@ type document struct {
 		ObservedGeneration    int64       `json:"observedGeneration"`
 		ReadyReplicas         int         `json:"readyReplicas"`
 		UpdateRevision        string      `json:"updateRevision"`
+		CurrentRevision       string      `json:"currentRevision"`
+		StartTime             time.Time   `json:"startTime"`
 		Phase                 string      `json:"phase"`
 		Conditions            []condition `json:"conditions"`
 		InitContainerStatuses []container `json:"initContainerStatuses"`
@@ -55,22 +57,24 @@ type condition struct {
 }
 
 type container struct {
-	RestartCount int `json:"restartCount"`
-	State        struct {
+	State struct {
 		Waiting struct {
 			Reason string `json:"reason"`
 		} `json:"waiting"`
 	} `json:"state"`
 }
 
+// firstStatus is how soon after a pod's start the kubelet first calls it not ready. A later time means that it has been ready.
+const firstStatus = 3 * time.Second
+
 // maxReplicas is far above any real rack, and bounds the work that one StatefulSet can cause.
-const maxReplicas = 10000
+const maxReplicas = 1000
 
 // Decode keeps what is read of a StatefulSet or a pod from a list or a watch of the operator's selector.
 // It cannot fail: an object that makes no sense is no evidence, and has neither Set nor Pod.
 func Decode(maker Maker, kind Kind, data []byte) *Object {
 	object, _ := DecodeAny([]Maker{maker}, kind, data)
-	object.Operator = maker.Name()
+	object.Operator, object.selected = maker.Name(), true
 	return object
 }
 
@@ -120,6 +124,7 @@ func (d *document) set(labels Labels) *Set {
 		Created: m.CreationTimestamp, Terminating: m.DeletionTimestamp != "",
 		Replicas: replicas, ReadyReplicas: d.Status.ReadyReplicas,
 		Revision: d.Status.UpdateRevision, Current: d.Status.ObservedGeneration >= m.Generation,
+		Rolling:   d.Status.CurrentRevision != "" && d.Status.CurrentRevision != d.Status.UpdateRevision,
 		Partition: d.Spec.UpdateStrategy.RollingUpdate.Partition,
 	}
 }
@@ -131,13 +136,17 @@ func (d *document) pod(labels Labels) *Pod {
 	}
 	m, ready := &d.Metadata, d.condition("Ready")
 	pod := &Pod{
-		Name: m.Name, UID: m.UID, Revision: m.Labels[RevisionLabel], Version: m.Labels[labels.Version],
-		Created: m.CreationTimestamp, Terminating: m.DeletionTimestamp != "", Since: ready.LastTransitionTime,
-		Restarted: slices.ContainsFunc(d.Status.ContainerStatuses, func(c container) bool { return c.RestartCount > 0 }),
+		Name: m.Name, UID: m.UID, OwnerUID: d.controller().UID,
+		Rack: m.Labels[labels.Rack], Revision: m.Labels[RevisionLabel], Version: m.Labels[labels.Version],
+		Created: m.CreationTimestamp, Terminating: m.DeletionTimestamp != "",
 	}
 	pod.Ready = ready.Status == "True" && !pod.Terminating
 	if !pod.Ready {
 		pod.Reason = d.reason()
+	}
+	started := d.Status.StartTime
+	if ready.Status != "True" && !started.IsZero() && ready.LastTransitionTime.Sub(started) > firstStatus {
+		pod.LostAt = ready.LastTransitionTime
 	}
 	return pod
 }
@@ -153,13 +162,13 @@ func (d *document) condition(conditionType string) condition {
 // waitingReasons maps the kubelet's reasons for a container that cannot start to ours.
 // A failed pull alternates between two of them, which is no news.
 var waitingReasons = map[string]string{
-	ReasonCrashLoop:              ReasonCrashLoop,
-	ReasonImagePull:              ReasonImagePull,
-	"ErrImagePull":               ReasonImagePull,
-	"ErrImageNeverPull":          ReasonImagePull,
-	"InvalidImageName":           ReasonImagePull,
-	"CreateContainerConfigError": "CreateContainerConfigError",
-	"CreateContainerError":       "CreateContainerError",
+	ReasonCrashLoop:       ReasonCrashLoop,
+	ReasonImagePull:       ReasonImagePull,
+	"ErrImagePull":        ReasonImagePull,
+	"ErrImageNeverPull":   ReasonImagePull,
+	"InvalidImageName":    ReasonImagePull,
+	ReasonContainerConfig: ReasonContainerConfig,
+	ReasonContainerCreate: ReasonContainerCreate,
 }
 
 func (d *document) reason() string {

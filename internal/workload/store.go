@@ -3,75 +3,105 @@ package workload
 import (
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // Store holds the latest version of each StatefulSet and pod. It is not safe for concurrent use.
 type Store struct {
-	// objects is keyed by name, since a label, and with it the group, can change.
-	objects map[name]*Object
-	groups  map[Group][]*Object
+	objects map[key]*Object
+	// vanished remembers, for each StatefulSet, what became of pods that are no longer seen.
+	// Its own count of ready pods cannot tell: that comes on another watch, and leaves out a pod that has lost its labels.
+	vanished map[key]map[int]State
 }
 
-type name struct {
+type key struct {
 	namespace, name string
 	isSet           bool
 }
 
-func (o *Object) key() name { return name{o.Namespace, o.Name, o.isSet} }
+func (o *Object) key() key { return key{o.Namespace, o.Name, o.isSet} }
 
 // NewStore returns an empty store.
-func NewStore() *Store { return &Store{objects: map[name]*Object{}, groups: map[Group][]*Object{}} }
+func NewStore() *Store { return &Store{objects: map[key]*Object{}, vanished: map[key]map[int]State{}} }
 
 // Put stores a version and returns the groups that it changes.
 func (s *Store) Put(object *Object) []Group {
 	before := s.objects[object.key()]
-	if before != nil && before.same(object) {
+	switch {
+	case object.Set == nil && object.Pod == nil:
+		return s.forget(before, Unknown)
+	case before != nil && before.same(object):
 		return nil
 	}
-	changed := s.forget(before)
-	if object.Set == nil && object.Pod == nil {
-		return changed
-	}
 	s.objects[object.key()] = object
-	s.groups[object.Group] = append(s.groups[object.Group], object)
-	return slices.Compact(append(changed, object.Group))
+	if set := object.Set; set != nil {
+		maps.DeleteFunc(s.vanished[object.key()], func(ordinal int, state State) bool {
+			return ordinal >= set.Replicas || (state == Down && set.ReadyReplicas < set.Replicas)
+		})
+	} else if set, ordinal, ok := object.setOfPod(); ok {
+		delete(s.vanished[set], ordinal)
+	}
+	if before != nil && before.Group != object.Group {
+		return []Group{before.Group, object.Group}
+	}
+	return []Group{object.Group}
 }
 
 // Remove forgets a deleted object and returns the groups that this changes.
-func (s *Store) Remove(object *Object) []Group { return s.forget(s.objects[object.key()]) }
+func (s *Store) Remove(object *Object) []Group {
+	state := Down
+	if object.selected && object.Pod != nil && !object.Pod.Terminating {
+		state = Unknown
+	}
+	return s.forget(s.objects[object.key()], state)
+}
 
 // Replace makes the objects the only ones of their kind that the operator has in a namespace,
 // or in all namespaces if that is empty. It returns the groups that this changes.
 func (s *Store) Replace(operator string, kind Kind, namespace string, objects []*Object) []Group {
-	changed, listed := map[Group]bool{}, make(map[name]bool, len(objects))
-	note := func(groups []Group) {
-		for _, group := range groups {
+	changed, listed := map[Group]bool{}, make(map[key]bool, len(objects))
+	for _, object := range objects {
+		listed[object.key()] = true
+		for _, group := range s.Put(object) {
 			changed[group] = true
 		}
 	}
-	for _, object := range objects {
-		listed[object.key()] = true
-		note(s.Put(object))
-	}
-	for key, object := range s.objects {
-		covered := namespace == "" || namespace == key.namespace
-		if covered && object.Operator == operator && object.Kind() == kind && !listed[key] {
-			note(s.forget(object))
+	for k, object := range s.objects {
+		covered := namespace == "" || namespace == k.namespace
+		if covered && object.Operator == operator && object.Kind() == kind && !listed[k] {
+			changed[object.Group] = true
+			delete(s.objects, k)
+			delete(s.vanished, k)
 		}
 	}
 	return slices.Collect(maps.Keys(changed))
 }
 
-func (s *Store) forget(object *Object) []Group {
+// forget drops an object. The state is what is then known of it, if it is a pod.
+func (s *Store) forget(object *Object, state State) []Group {
 	if object == nil {
 		return nil
 	}
 	delete(s.objects, object.key())
-	s.groups[object.Group] = slices.DeleteFunc(s.groups[object.Group], func(o *Object) bool { return o == object })
-	if len(s.groups[object.Group]) == 0 {
-		delete(s.groups, object.Group)
+	delete(s.vanished, object.key())
+	if set, ordinal, ok := object.setOfPod(); ok && s.objects[set] != nil && ordinal < s.objects[set].Set.Replicas {
+		if s.vanished[set] == nil {
+			s.vanished[set] = map[int]State{}
+		}
+		s.vanished[set][ordinal] = state
 	}
 	return []Group{object.Group}
+}
+
+// setOfPod splits a pod's name into its StatefulSet's and its ordinal.
+func (o *Object) setOfPod() (set key, ordinal int, ok bool) {
+	dash := strings.LastIndexByte(o.Name, '-')
+	if o.isSet || dash < 0 {
+		return key{}, 0, false
+	}
+	ordinal, err := strconv.Atoi(o.Name[dash+1:])
+	return key{o.Namespace, o.Name[:dash], true}, ordinal, err == nil
 }
 
 func (o *Object) same(other *Object) bool {

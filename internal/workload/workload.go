@@ -35,8 +35,10 @@ type Labels struct {
 	MarkKey, MarkValue string
 	// Cluster holds the cluster's name, perhaps made fit for a label.
 	Cluster string
-	// Rack and Version are empty where they are not read.
-	Rack, Version string
+	// Rack holds the name of the rack, or of the part of one that a StatefulSet runs.
+	Rack string
+	// Version is empty where no label holds it.
+	Version string
 }
 
 // Selector selects the operator's StatefulSets and pods in a list or a watch.
@@ -66,6 +68,8 @@ type Object struct {
 	Pod *Pod
 
 	isSet bool
+	// selected says that it came through a label selector, which reports a lost label as a deletion.
+	selected bool
 }
 
 // Kind says which of the two it is.
@@ -88,6 +92,8 @@ type Set struct {
 	Replicas, ReadyReplicas int
 	// Revision is that of the pod template. It may be old unless Current is true.
 	Revision string
+	// Rolling says that not every pod has yet been ready on that Revision.
+	Rolling bool
 	// Current says that the StatefulSet controller has seen the latest spec.
 	Current bool
 	// Partition is the lowest ordinal that is moved to a new Revision.
@@ -96,26 +102,27 @@ type Set struct {
 
 // Pod is what is kept of a StatefulSet's pod.
 type Pod struct {
-	Name, UID         string
-	Revision, Version string
-	Created           time.Time
+	Name, UID               string
+	OwnerUID                string
+	Rack, Revision, Version string
+	Created                 time.Time
 	// Ready is false once the pod is being deleted.
 	Ready, Terminating bool
 	// Reason says in one word why it is not ready.
 	Reason string
-	// Restarted says that one of its containers has been started again.
-	Restarted bool
-	// Since is when its Ready condition last changed, by the kubelet's clock. It may be zero.
-	Since time.Time
+	// LostAt is when it stopped being ready, by the kubelet's clock. It is zero if it is ready or never was.
+	LostAt time.Time
 }
 
-// Some of the reasons why a pod is not ready. The others are the kubelet's words for a waiting container.
+// The reasons why a pod is not ready.
 const (
-	ReasonNotReady      = "NotReady"
-	ReasonPending       = "Pending"
-	ReasonTerminating   = "Terminating"
-	ReasonUnschedulable = "Unschedulable"
-	ReasonCrashLoop     = "CrashLoopBackOff"
-	ReasonImagePull     = "ImagePullBackOff"
-	ReasonAbsent        = "Absent"
+	ReasonNotReady        = "NotReady"
+	ReasonPending         = "Pending"
+	ReasonTerminating     = "Terminating"
+	ReasonUnschedulable   = "Unschedulable"
+	ReasonCrashLoop       = "CrashLoopBackOff"
+	ReasonImagePull       = "ImagePullBackOff"
+	ReasonContainerConfig = "CreateContainerConfigError"
+	ReasonContainerCreate = "CreateContainerError"
+	ReasonAbsent          = "Absent"
 )

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"knative.dev/eventing-cassandra/internal/summary"
 	"knative.dev/eventing-cassandra/pkg/events"
 	"knative.dev/eventing-cassandra/pkg/topology"
 )
@@ -103,15 +104,18 @@ func (c *Checkpoint) Advance(rules *Rules, seen Sighting) (notes []Note, next ti
 		c.SnapshotTime = seen.Time.UTC()
 	}
 	var changes []topology.Change
-	c.Cluster, changes = topology.Step(c.Cluster, topology.Input{
+	c.Cluster, changes, next = topology.Advance(c.Cluster, topology.Input{
 		Observation: o,
-		New:         rules.Replay || (isNew && !o.Restored),
-		Verify:      rules.Verify,
-		Ring:        seen.Ring,
-		Salt:        c.Stream,
+		// A restored cluster holds somebody's data, and an adopted one is in service.
+		New:    !o.Restored && (rules.Replay || (isNew && !o.Adopted)),
+		Verify: rules.Verify,
+		Ring:   seen.Ring,
+		Salt:   c.Stream,
+	}, topology.Clock{
+		Now: seen.Now.UTC(), DegradedAfter: rules.DegradedAfter, StalledAfter: cmp.Or(rules.StalledAfter, DefaultStalledAfter),
 	})
 	c.Address, c.Labels = seen.Address, rules.keptLabels(seen.Labels)
-	return append(notes, c.queue(rules, seen.Time, changes)...), time.Time{}
+	return append(notes, c.queue(rules, seen.Time, changes)...), next
 }
 
 // Delete reports that the cluster is gone.
@@ -147,24 +151,24 @@ func (c *Checkpoint) Snapshot(rules *Rules, now time.Time) {
 func (c *Checkpoint) forget() { c.Cluster, c.Address, c.Labels = nil, Address{}, nil }
 
 func (c *Checkpoint) queue(rules *Rules, now time.Time, changes []topology.Change) (notes []Note) {
-	batch := Batch{Time: now.UTC(), Stream: c.Stream}
+	if len(changes) == 0 {
+		return nil
+	}
+	batch := Batch{Time: now.UTC(), Stream: c.Stream, Cluster: c.Describe(), Extensions: rules.extensions(c.Labels)}
 	for i := range changes {
 		change := &changes[i]
-		notes = append(notes, Note{Time: now.UTC(), Kind: change.Kind, Severity: events.SeverityInfo, Summary: change.Reason})
-		if !rules.Types.Allows(events.Prefix + string(change.Kind)) {
-			continue
+		eventType := events.Prefix + string(change.Kind)
+		entry := Entry{Kind: change.Kind, Initial: change.Initial, Detail: detail(change, now), Changed: change.Finished}
+		entry.Severity = summary.Severity(eventType, &batch.Cluster)
+		entry.Summary = summary.Sentence(eventType, &events.Data{Cluster: batch.Cluster, Detail: entry.Detail}, entry.Changed)
+		notes = append(notes, Note{Time: batch.Time, Kind: change.Kind, Severity: entry.Severity, Summary: entry.Summary})
+		if rules.Types.Allows(eventType) {
+			c.Sequence++
+			entry.Sequence, entry.ID = c.Sequence, c.eventID(rules, change.Kind, now)
+			batch.Events = append(batch.Events, entry)
 		}
-		c.Sequence++
-		batch.Events = append(batch.Events, Entry{
-			Sequence: c.Sequence,
-			ID:       c.eventID(rules, change.Kind, now),
-			Kind:     change.Kind,
-			Initial:  change.Initial,
-			Detail:   detail(change),
-		})
 	}
 	if len(batch.Events) > 0 {
-		batch.Cluster, batch.Extensions = c.Describe(), rules.extensions(c.Labels)
 		c.Pending = append(slices.Clip(c.Pending), batch)
 	}
 	return notes

@@ -58,6 +58,9 @@ type Entry struct {
 	Kind     topology.Kind `json:"kind"`
 	Initial  *bool         `json:"initial,omitempty"`
 	events.Detail
+	// Severity and Changed are those attributes. An event that was saved with no Severity is sent again without it and without `state`.
+	Severity string `json:"severity,omitempty"`
+	Changed  string `json:"changed,omitempty"`
 }
 
 // New starts a history. The stream must be unique unless the same events are wanted again, as in a replay.
@@ -85,6 +88,9 @@ func Decode(data []byte) (Checkpoint, error) {
 		return Checkpoint{}, errors.New("the checkpoint lacks its formatVersion, stream or key")
 	case slices.ContainsFunc(c.Pending, func(b Batch) bool { return len(b.Events) == 0 }):
 		return Checkpoint{}, errors.New("the checkpoint has a pending step without events")
+	}
+	if err := c.check(); err != nil {
+		return Checkpoint{}, fmt.Errorf("the checkpoint is damaged: %w", err)
 	}
 	return c, nil
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"knative.dev/eventing-cassandra/pkg/checkpoint"
-	"knative.dev/eventing-cassandra/pkg/topology"
 )
 
 // The file has every field of format 1 in use. It must never be edited to make a test pass.
@@ -106,7 +105,7 @@ func TestBadCheckpointsAreRefused(t *testing.T) {
 
 func TestBadRulesAreRefused(t *testing.T) {
 	for want, rules := range map[string]checkpoint.Rules{
-		"matches no event type": {Types: []string{string(topology.ClusterReady)}},
+		"matches no event type": {Types: []string{"cluster.up"}},
 		"is reserved":           {Overrides: map[string]string{"cluster": "x"}},
 		"lower-case letters":    {LabelExtensions: map[string]string{"Env": "env"}},
 		"control character":     {Overrides: map[string]string{"team": "a\nb"}},

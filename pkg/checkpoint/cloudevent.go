@@ -25,6 +25,14 @@ func (c *Checkpoint) Next(source string) (event.Event, error) {
 	if !batch.Time.IsZero() {
 		e.SetTime(batch.Time)
 	}
+	if entry.Severity != "" {
+		e.SetExtension(events.AttributeState, batch.Cluster.State)
+		e.SetExtension(events.AttributeSeverity, entry.Severity)
+	}
+	if entry.Changed != "" {
+		e.SetExtension(events.AttributeChanged, entry.Changed)
+	}
+	// A user's own extension wins over those three.
 	for name, value := range batch.Extensions {
 		e.SetExtension(name, value)
 	}

@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"knative.dev/eventing-cassandra/pkg/events"
 	"knative.dev/eventing-cassandra/pkg/operators"
@@ -41,10 +42,11 @@ func UsualAddress(access operators.Access, namespace, domain string) Address {
 
 // Describe returns the cluster as events carry it. The checkpoint must have one.
 func (c *Checkpoint) Describe() events.Cluster {
-	state := c.Cluster
+	state, judged := c.Cluster, c.Cluster.Judged()
+	_, nodesReady := judged.Count()
 	cluster := events.Cluster{
 		Name: state.Key.Name, Namespace: state.Key.Namespace, UID: state.UID, Operator: state.Key.Operator,
-		State: string(state.State()), Nodes: state.Nodes(),
+		State: string(judged.SumUp()), Nodes: judged.Nodes(), NodesReady: nodesReady, Degraded: state.Degraded, Stalled: state.Stalled,
 		Datacenters: make([]events.Datacenter, 0, len(state.Datacenters)),
 		Connection: events.Connection{
 			Host: c.Address.Host, Port: c.Address.Port, CredentialsSecretName: c.Address.CredentialsSecretName,
@@ -58,6 +60,7 @@ func (c *Checkpoint) Describe() events.Cluster {
 		}
 		cluster.Datacenters = append(cluster.Datacenters, events.Datacenter{
 			Name: dc.Name, Ready: dc.Ready, ResourceName: dc.ResourceName, Host: c.Address.DatacenterHosts[dc.Name], Racks: racks,
+			Down: dc.Down,
 		})
 	}
 	return cluster
@@ -80,13 +83,19 @@ func (c *Checkpoint) localDatacenter() string {
 	return ""
 }
 
-func detail(change *topology.Change) events.Detail {
+func detail(change *topology.Change, now time.Time) events.Detail {
 	d := events.Detail{
 		Datacenter: change.Datacenter, Rack: change.Rack, From: change.From, To: change.To,
-		Reason: change.Reason, Verified: change.Verified,
+		Reason: change.Reason, Verified: change.Verified, Pods: change.Pods,
+	}
+	if !change.Since.IsZero() && !now.Before(change.Since) {
+		d.DurationSeconds = new(int64(now.Sub(change.Since).Round(time.Second).Seconds()))
 	}
 	if op := change.Operation; op != nil {
-		d.Operation = &events.Operation{ID: op.ID, Type: string(op.Type), OperatorName: op.OperatorName, FailedPods: op.FailedPods}
+		d.Operation = &events.Operation{
+			ID: op.ID, Type: string(op.Type), OperatorName: op.OperatorName, FailedPods: op.FailedPods,
+			FromVersion: op.FromVersion, ToVersion: op.ToVersion,
+		}
 	}
 	if node := change.Node; node != nil {
 		d.Node = &events.Node{HostID: node.HostID, Address: node.Address, Version: node.Version}

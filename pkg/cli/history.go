@@ -1,14 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/cloudevents/sdk-go/v2/event"
 	"github.com/google/uuid"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"knative.dev/eventing-cassandra/internal/driver"
+	"knative.dev/eventing-cassandra/internal/workload"
 	"knative.dev/eventing-cassandra/pkg/checkpoint"
 	"knative.dev/eventing-cassandra/pkg/inventory"
 	"knative.dev/eventing-cassandra/pkg/manifest"
@@ -24,8 +28,10 @@ type history struct {
 	emit      func(event.Event) error
 	notes     *notes
 	operators []operators.Operator
+	makers    []workload.Maker
 	inventory *inventory.Inventory
 	clusters  map[topology.Key]*followed
+	clock
 
 	// touched lists the clusters that the present moment has changed, and shown the resources it has a version of.
 	touched []topology.Key
@@ -41,26 +47,48 @@ type history struct {
 
 // followed is what a history knows of one cluster.
 type followed struct {
-	checkpoint checkpoint.Checkpoint
+	driver.Driver
 	// latest is the latest time that the cluster's resources have named, and dated the latest given to its events.
 	latest, dated time.Time
-	// cause is the latest version to change the cluster, until its events have been emitted.
-	cause *version
+	// cause is where the latest change to the cluster stands. touched is true until its events have been emitted.
+	cause   manifest.Position
+	touched bool
 	// problem is the last one reported.
 	problem string
 }
 
+// version is one of an operator's resource, or of a StatefulSet or a pod.
 type version struct {
-	position manifest.Position
-	item     *inventory.Item
-	deleted  bool
+	position   manifest.Position
+	observedAt time.Time
+	item       *inventory.Item
+	workload   *workload.Object
+	deleted    bool
+}
+
+func (v *version) ref() inventory.Ref {
+	if w := v.workload; w != nil {
+		return inventory.Ref{Kind: w.Kind().Kind, Namespace: w.Namespace, Name: w.Name}
+	}
+	return v.item.Ref()
 }
 
 func newHistory(source *source, notes *notes, emit func(event.Event) error) *history {
 	return &history{
-		source: source, emit: emit, notes: notes, operators: all.Operators(), inventory: inventory.New(),
+		source: source, emit: emit, notes: notes, operators: all.Operators(), makers: makers(), inventory: inventory.New(),
 		clusters: map[topology.Key]*followed{}, shown: map[inventory.Ref]bool{},
+		clock: clock{waiting: map[topology.Key]*followed{}},
 	}
+}
+
+func makers() []workload.Maker {
+	var found []workload.Maker
+	for _, operator := range all.Operators() {
+		if maker, ok := operator.(workload.Maker); ok {
+			found = append(found, maker)
+		}
+	}
+	return found
 }
 
 // add takes in a document. A List shows one moment, so that a cluster made of several resources
@@ -69,8 +97,8 @@ func (h *history) add(document manifest.Document) error {
 	versions := h.parse(document.Resources)
 	series := false
 	for _, v := range versions {
-		series = series || h.shown[v.item.Ref()]
-		h.shown[v.item.Ref()] = true
+		series = series || h.shown[v.ref()]
+		h.shown[v.ref()] = true
 	}
 	for _, v := range versions {
 		if series {
@@ -78,10 +106,12 @@ func (h *history) add(document manifest.Document) error {
 				return err
 			}
 		}
+		h.moveClock(v.observedAt)
 		if err := h.apply(v); err != nil {
 			return err
 		}
 	}
+	h.moveClock(document.ObservedAt)
 	if document.Continues && !series {
 		return nil
 	}
@@ -93,23 +123,52 @@ func (h *history) parse(resources []manifest.Resource) []*version {
 	for _, resource := range resources {
 		if resource.Event == watch.Error {
 			h.notes.warnf("%s: the recorded watch failed, so versions may be missing: %.300s", resource.Position, resource.JSON)
+			h.loseSight()
 			continue
 		}
-		item, err := inventory.Parse(h.operators, resource.JSON)
+		v, err := h.decode(resource)
 		switch {
 		case errors.Is(err, inventory.ErrOtherKind):
 			continue
 		case err != nil:
 			h.fault(resource.Position, err)
 		default:
-			versions = append(versions, &version{resource.Position, item, resource.Event == watch.Deleted})
+			versions = append(versions, v)
 		}
-		h.read++
+		if v.workload == nil {
+			h.read++
+		}
 	}
 	return versions
 }
 
+func (h *history) decode(resource manifest.Resource) (*version, error) {
+	v := &version{position: resource.Position, observedAt: resource.ObservedAt, deleted: resource.Event == watch.Deleted}
+	data, err := readableJSON(resource)
+	if err != nil || data == nil {
+		return v, cmp.Or(err, inventory.ErrOtherKind)
+	}
+	named := schema.FromAPIVersionAndKind(resource.APIVersion, resource.Kind)
+	for _, kind := range workload.Kinds() {
+		if kind.Group == named.Group && kind.Kind == named.Kind {
+			// One that no operator claims may be a known one that has lost its labels.
+			v.workload, _ = workload.DecodeAny(h.makers, kind, data)
+			return v, nil
+		}
+	}
+	v.item, err = inventory.Parse(h.operators, data)
+	return v, err
+}
+
 func (h *history) apply(v *version) error {
+	switch {
+	case v.workload != nil && v.deleted:
+		h.touchAll(v.position, h.inventory.RemoveWorkload(v.workload))
+		return nil
+	case v.workload != nil:
+		h.touchAll(v.position, h.inventory.PutWorkload(v.workload))
+		return nil
+	}
 	h.latest = v.item
 	if !v.deleted {
 		h.touch(v, h.inventory.Put(v.item))
@@ -133,16 +192,9 @@ func (h *history) touch(v *version, keys []topology.Key) {
 	if problem != nil && !v.deleted {
 		h.fault(v.position, problem)
 	}
+	h.touchAll(v.position, keys)
 	for _, key := range keys {
 		cluster := h.clusters[key]
-		if cluster == nil {
-			cluster = &followed{}
-			h.clusters[key] = cluster
-		}
-		if cluster.cause == nil {
-			h.touched = append(h.touched, key)
-		}
-		cluster.cause = v
 		if changed := v.item.LastChange(); changed.After(cluster.latest) && !v.deleted {
 			cluster.latest = changed
 		}
@@ -152,58 +204,85 @@ func (h *history) touch(v *version, keys []topology.Key) {
 	}
 }
 
-// endMoment emits the events of all that has changed.
+func (h *history) touchAll(position manifest.Position, keys []topology.Key) {
+	for _, key := range keys {
+		cluster := h.clusters[key]
+		if cluster == nil {
+			cluster = &followed{Driver: driver.Driver{Rules: &h.source.rules}}
+			h.clusters[key] = cluster
+		}
+		if !cluster.touched {
+			h.touched = append(h.touched, key)
+		}
+		cluster.cause, cluster.touched = position, true
+	}
+}
+
+// endMoment emits the events of the deadlines that have passed, and of all that has changed.
 func (h *history) endMoment() error {
+	h.regainSight()
+	if err := h.fireDeadlines(); err != nil {
+		return err
+	}
 	touched := h.touched
 	h.touched, h.shown = nil, map[inventory.Ref]bool{}
 	for _, key := range touched {
 		cluster := h.clusters[key]
+		cluster.touched = false
 		h.advance(key, cluster)
-		pending, err := cluster.checkpoint.Drain(h.source.uri())
-		if err != nil {
-			return fmt.Errorf("%s: %w", cluster.cause.position, err)
+		if err := h.drain(key, cluster); err != nil {
+			return err
 		}
-		for _, e := range pending {
-			if err := h.emit(e); err != nil {
-				return fmt.Errorf("%s: %w", cluster.cause.position, err)
-			}
+	}
+	return nil
+}
+
+func (h *history) drain(key topology.Key, cluster *followed) error {
+	h.schedule(key, cluster)
+	pending, err := cluster.Checkpoint.Drain(h.source.uri())
+	if err != nil {
+		return fmt.Errorf("%s: %w", cluster.cause, err)
+	}
+	for _, e := range pending {
+		if err := h.emit(e); err != nil {
+			return fmt.Errorf("%s: %w", cluster.cause, err)
 		}
-		cluster.cause = nil
 	}
 	return nil
 }
 
 func (h *history) advance(key topology.Key, f *followed) {
-	// A moment that names no new time may be hours after the last one that did.
-	var when time.Time
-	if f.latest.After(f.dated) {
+	when := h.now
+	// With no clock, a moment that names no new time may be hours after the last one that did.
+	if when.IsZero() && f.latest.After(f.dated) {
 		when, f.dated = f.latest, f.latest
 	}
 	cluster := h.inventory.Cluster(key)
 	h.formed = h.formed || cluster != nil
 	switch {
 	case cluster == nil:
-		if f.checkpoint.Cluster != nil {
+		if f.Checkpoint.Cluster != nil {
 			h.ended++
 		}
-		f.checkpoint.Delete(&h.source.rules, when)
+		f.Release(nil, when)
 		delete(h.clusters, key)
 	case cluster.ReportedElsewhere:
-		f.checkpoint.Unselect(&h.source.rules, when)
+		f.Unselect(when)
 	case cluster.Problem != nil:
+		f.LoseSight()
 		if cluster.Problem.Error() != f.problem {
 			f.problem = cluster.Problem.Error()
-			h.fault(f.cause.position, cluster.Problem)
+			h.fault(f.cause, cluster.Problem)
 		}
 	default:
 		f.problem = ""
-		if f.checkpoint.Stream == "" {
+		if f.Checkpoint.Stream == "" {
 			// Recordings that start at different points of one cluster's life get different streams.
 			start := fmt.Sprint(h.source.uri(), key, cluster.Observation.UID, cluster.Resources[0].Generation, f.latest.Unix(), h.ended)
-			f.checkpoint = checkpoint.New(key, uuid.NewSHA1(uuid.NameSpaceURL, []byte(start)).String())
+			f.Checkpoint = checkpoint.New(key, uuid.NewSHA1(uuid.NameSpaceURL, []byte(start)).String())
 		}
-		f.checkpoint.Observe(&h.source.rules, checkpoint.Sighting{
-			Time: when, Observation: cluster.Observation, Labels: cluster.Labels,
+		f.See(checkpoint.Sighting{
+			Time: when, Now: h.now, Observation: cluster.Observation, Labels: cluster.Labels,
 			Address: checkpoint.UsualAddress(cluster.Access, key.Namespace, ""),
 		})
 	}

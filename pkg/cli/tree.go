@@ -94,7 +94,7 @@ func (h *history) draw(out io.Writer, selection *selection) error {
 		if cluster.Problem != nil {
 			rows = append(rows, []string{key.Namespace + "/" + key.Name, key.Operator, "-", "Unreadable"})
 		} else {
-			rows = append(rows, clusterRows(h.clusters[key].checkpoint.Cluster, cluster.Observation)...)
+			rows = append(rows, clusterRows(h.clusters[key].Checkpoint.Cluster, cluster.Observation)...)
 		}
 	}
 	if len(rows) > 1 {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"knative.dev/eventing-cassandra/internal/workload"
 	"knative.dev/eventing-cassandra/pkg/operators"
 	"knative.dev/eventing-cassandra/pkg/topology"
 )
@@ -36,7 +37,7 @@ type Cluster struct {
 	Access      operators.Access
 }
 
-func describe(key topology.Key, items []*Item) *Cluster {
+func describe(key topology.Key, items []*Item, pods workload.Finder) *Cluster {
 	cluster := &Cluster{Key: key}
 	var resources []operators.Resource
 	for _, item := range items {
@@ -53,7 +54,7 @@ func describe(key topology.Key, items []*Item) *Cluster {
 	if cluster.Problem != nil {
 		return cluster
 	}
-	report, err := items[0].Operator.Observe(resources)
+	report, err := observe(items[0].Operator, resources, pods)
 	if err == nil {
 		err = check(&report.Observation)
 	}
@@ -64,12 +65,27 @@ func describe(key topology.Key, items []*Item) *Cluster {
 	o := &report.Observation
 	o.Key = key
 	_, o.Restored = cluster.Labels[RestoreLabel]
+	o.Adopted = adopted(o)
 	if o.UID == "" {
 		// A manifest that never met an API server has none.
 		o.UID = uuid.NewSHA1(uuid.NameSpaceOID, []byte(key.String())).String()
 	}
 	cluster.Observation, cluster.Access = o, report.Access
 	return cluster
+}
+
+func observe(operator operators.Operator, resources []operators.Resource, pods workload.Finder) (operators.Report, error) {
+	if reader, ok := operator.(operators.PodReader); ok {
+		return reader.ObserveWithPods(resources, pods)
+	}
+	return operator.Observe(resources)
+}
+
+// adopted reports whether some pod was serving before the cluster's resource was made.
+func adopted(o *topology.Observation) bool {
+	return slices.ContainsFunc(o.Datacenters, func(dc topology.DatacenterView) bool {
+		return slices.ContainsFunc(dc.Racks, func(rack topology.RackView) bool { return rack.Pods.ServedBefore(o.Created) })
+	})
 }
 
 func merged(older, newer map[string]string) map[string]string {

@@ -59,6 +59,10 @@ func (v *Inventory) Remember(ref Ref, cluster string) { v.remembered[ref] = clus
 // Put stores a version of a resource and returns the clusters that it touches.
 func (v *Inventory) Put(item *Item) []topology.Key {
 	ref := item.Ref()
+	if item.Problem != nil && item.onlyTellsOfWork() {
+		// It must not silence its cluster. Its last readable version stands, so that its work is not taken to have failed.
+		return nil
+	}
 	if placement := &item.decoded.Placement; placement.Cluster == "" && placement.Parent == "" {
 		if item.Problem == nil {
 			return v.Remove(ref)
@@ -138,7 +142,7 @@ func (v *Inventory) Cluster(key topology.Key) *Cluster {
 	slices.SortFunc(items, func(a, b *Item) int {
 		return cmp.Or(a.Meta.Created.Compare(b.Meta.Created), cmp.Compare(a.Meta.Name, b.Meta.Name), cmp.Compare(a.Kind.Kind, b.Kind.Kind))
 	})
-	cluster := describe(key, items)
+	cluster := describe(key, items, v.workloads.Finder(groupOf(key)))
 	cluster.ReportedElsewhere = cluster.Problem == nil && !slices.ContainsFunc(items, func(item *Item) bool {
 		reporter, ok := item.reporter()
 		return item.founds() && (!ok || v.items[reporter] == nil)

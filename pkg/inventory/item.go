@@ -117,3 +117,9 @@ func (i *Item) founds() bool {
 
 // attached reports whether the resource only tells of work on another.
 func (i *Item) attached() bool { return i.decoded.Placement.Parent != "" }
+
+// onlyTellsOfWork is attached for a resource that may be unreadable, when only its kind can say.
+func (i *Item) onlyTellsOfWork() bool {
+	reporter, ok := i.Operator.(operators.WorkKinds)
+	return i.attached() || (ok && reporter.TellsOfWork(i.Kind.Kind))
+}

@@ -5,6 +5,7 @@ package operators
 import (
 	"time"
 
+	"knative.dev/eventing-cassandra/internal/workload"
 	"knative.dev/eventing-cassandra/pkg/topology"
 )
 
@@ -25,6 +26,13 @@ type Operator interface {
 	Observe(resources []Resource) (Report, error)
 }
 
+// PodReader is an Operator whose StatefulSets and pods are a witness.
+type PodReader interface {
+	workload.Maker
+	// ObserveWithPods is Observe, with each rack's pods where the finder has them.
+	ObserveWithPods(resources []Resource, pods workload.Finder) (Report, error)
+}
+
 // Extended is an Operator with kinds that a source may lack the right to read.
 type Extended interface {
 	// OptionalKinds lists resources that only tell of work. One that cannot be listed holds nothing back.
@@ -37,6 +45,12 @@ func OptionalKinds(operator Operator) []Kind {
 		return extended.OptionalKinds()
 	}
 	return nil
+}
+
+// WorkKinds is an Operator with kinds that only tell of work on a cluster, such as tasks.
+// One of them that cannot be read is passed over, and does not stop its cluster.
+type WorkKinds interface {
+	TellsOfWork(kind string) bool
 }
 
 // Kind is a type of resource.

@@ -1,5 +1,11 @@
 package topology
 
+import (
+	"time"
+
+	"knative.dev/eventing-cassandra/pkg/events"
+)
+
 // Kind says what happened. Its value is the end of the event's type.
 type Kind string
 
@@ -12,10 +18,14 @@ const (
 	ClusterSettled     Kind = "cluster.settled"
 	ClusterDegraded    Kind = "cluster.degraded"
 	ClusterRecovered   Kind = "cluster.recovered"
+	ClusterStalled     Kind = "cluster.stalled"
+	ClusterProgressing Kind = "cluster.progressing"
 	ClusterDeleted     Kind = "cluster.deleted"
 	ClusterUnselected  Kind = "cluster.unselected"
 	DatacenterAdded    Kind = "datacenter.added"
 	DatacenterReady    Kind = "datacenter.ready"
+	DatacenterDown     Kind = "datacenter.down"
+	DatacenterUp       Kind = "datacenter.up"
 	DatacenterRemoved  Kind = "datacenter.removed"
 	RackAdded          Kind = "rack.added"
 	RackReady          Kind = "rack.ready"
@@ -46,6 +56,12 @@ type Change struct {
 	Previous *Node
 	Reason   string
 	Verified bool
+	// Pods lists some of the pods in trouble. It is a pointer so that a Change can be compared with ==.
+	Pods *[]events.Pod
+	// Since is when the thing that this change ends began. It is zero if that is not known.
+	Since time.Time
+	// Finished is the value of the attribute `changed`.
+	Finished string
 }
 
 // Place is a datacenter, a rack in one, or neither.
@@ -63,8 +79,9 @@ func (p Place) String() string {
 
 // Operation is a piece of operator work.
 type Operation struct {
-	ID           string
-	Type         OperationType
-	OperatorName string
-	FailedPods   []string
+	ID                     string
+	Type                   OperationType
+	OperatorName           string
+	FailedPods             []string
+	FromVersion, ToVersion string
 }

@@ -2,7 +2,12 @@
 // from successive observations. It does no I/O and knows no operator.
 package topology
 
-import "time"
+import (
+	"time"
+
+	"knative.dev/eventing-cassandra/internal/model"
+	"knative.dev/eventing-cassandra/internal/workload"
+)
 
 // Key names a cluster. Clusters of one name under two operators stay apart.
 type Key struct {
@@ -53,6 +58,25 @@ type Observation struct {
 	Accepted []Setting
 	// ShowsRefusal is true while the operator's status says that it reverted an edit.
 	ShowsRefusal bool
+	// Refusal is the operator's message for an edit that it stores but cannot carry out. Each new one is reported.
+	Refusal string
+	// Adopted says that the resource was made anew over pods that were already serving.
+	Adopted bool
+	// Unanswered says that there is an edit which the operator has not carried out.
+	Unanswered bool
+	// Error is the operator's own account of what fails.
+	Error string
+	// Progress changes whenever the status shows that work has moved.
+	Progress string
+	// Habits is set by an operator whose status can only be read with a memory of earlier ones.
+	Habits Habits
+}
+
+// Habits corrects an Observation with what its operator's package has remembered. It holds only data.
+type Habits interface {
+	// Apply returns the corrected copy, and the memo for the next call. The memo is empty at first, and
+	// is saved in the record. It must stay the same while nothing changes. Without a clock, now is zero.
+	Apply(o Observation, memo string, now time.Time) (Observation, string)
 }
 
 // DatacenterView is one datacenter of an Observation.
@@ -103,6 +127,12 @@ type RackView struct {
 	// Left empty, Calm alone says so.
 	Stamp string
 	Work  []Work
+	// Lags says that the rack may go on looking Missing for a while after work on it.
+	Lags bool
+	// Version is the software version asked for, from operators that report upgrades rack by rack.
+	Version string
+	// Pods is nil where they are not seen.
+	Pods *workload.Rack
 }
 
 // Health is an operator's verdict on a rack.
@@ -152,6 +182,13 @@ type Work struct {
 	Shared bool
 	// Builds marks a job that looks the same as its rack's first start. Until the rack is ready it is not an operation.
 	Builds bool
+	// FromVersion is set if the job leaves that version, and ToVersion is the one asked for.
+	FromVersion, ToVersion string
+	// Paused marks a running job that waits for a person.
+	Paused bool
+	// Pods names the pods that the job replaces or removes now, and Deletes says which others it may delete.
+	Pods    []string
+	Deletes model.Deletes
 }
 
 // Phase is how far a job has come.
@@ -186,19 +223,10 @@ const (
 	Replace         OperationType = "replace"
 	Stop            OperationType = "stop"
 	Resume          OperationType = "resume"
+	Backup          OperationType = "backup"
+	Restore         OperationType = "restore"
 	Other           OperationType = "other"
 )
-
-// disruptive reports whether the work changes layout, size, version or
-// configuration, or restarts nodes. Maintenance does none of that.
-func (t OperationType) disruptive() bool {
-	switch t {
-	case Cleanup, Rebuild, UpgradeSSTables, RemoveNode, Other:
-		return false
-	default:
-		return true
-	}
-}
 
 // Setting is the value of one part of a cluster's specification.
 type Setting struct {

@@ -49,7 +49,7 @@ func TestNodeChanges(t *testing.T) {
 		"the same tokens":           {ring(a, heir), []string{"node.replaced c"}},
 		"a reused address":          {ring(a, neighbour), []string{"node.joined c", "node.left b"}},
 		"a node down":               {ring(a, down(b)), []string{"node.down b", "cluster.degraded"}},
-		"no node reachable":         {unreachable, []string{"cluster.degraded"}},
+		"no node reachable":         {unreachable, []string{"cluster.degraded", "datacenter.down"}},
 		"a refused login":           {refused, nil},
 		"another's datacenter down": {ring(a, b, topology.Node{HostID: "x", Datacenter: "far", Down: true}), []string{"node.joined x", "node.down x"}},
 	} {
@@ -65,7 +65,7 @@ func TestNodeChanges(t *testing.T) {
 func TestRecoveryNeedsEveryNodeAndBothWitnesses(t *testing.T) {
 	s := newScene(t, 2)
 	s.discover(ring(a, b))
-	s.step(unreachable, "cluster.degraded")
+	s.step(unreachable, "cluster.degraded", "datacenter.down")
 	s.rack().Health = topology.Missing
 	s.step(refused)
 	s.rack().Health = topology.Calm
@@ -73,7 +73,7 @@ func TestRecoveryNeedsEveryNodeAndBothWitnesses(t *testing.T) {
 	doubtful := ring(a, b)
 	doubtful.Unconfirmed = "node b did not answer"
 	s.step(doubtful)
-	s.step(ring(a, b), "cluster.recovered")
+	s.step(ring(a, b), "datacenter.up", "cluster.recovered")
 }
 
 func TestARestartExplainsANodeThatIsDown(t *testing.T) {

@@ -1,5 +1,14 @@
 package topology
 
+import (
+	"time"
+
+	"knative.dev/eventing-cassandra/internal/compare"
+	"knative.dev/eventing-cassandra/internal/evidence"
+	"knative.dev/eventing-cassandra/internal/interpret"
+	"knative.dev/eventing-cassandra/internal/judge"
+)
+
 // Input is what one step learns.
 type Input struct {
 	Observation *Observation
@@ -13,116 +22,49 @@ type Input struct {
 	Salt string
 }
 
-// Step advances a cluster by one observation and says what happened in between.
+// Clock is the time of a step, and how long trouble may last before it is reported.
+// With the zero value no deadline passes, and a loss of nodes is reported at once.
+type Clock struct {
+	Now                         time.Time
+	DegradedAfter, StalledAfter time.Duration
+}
+
+// Step advances a cluster by one observation and says what happened in between. It is Advance with no clock.
 // The prior state is nil for a cluster not seen before, and is never modified.
 func Step(prior *Cluster, in Input) (*Cluster, []Change) {
-	s := begin(prior, in)
-	if in.Observation.Terminating && prior != nil {
-		return s.cluster, nil
+	cluster, changes, _ := Advance(prior, in, Clock{})
+	return cluster, changes
+}
+
+// Advance runs the three stages. It also says when to call it again if there is no news, or gives the zero time.
+func Advance(prior *Cluster, in Input, clock Clock) (*Cluster, []Change, time.Time) {
+	o, key, habitsMemo := *in.Observation, in.Observation.Key, ""
+	if prior != nil {
+		key, habitsMemo = prior.Key, prior.Memo
 	}
-	if !in.Verify {
-		s.cluster.Ring, s.cluster.WaitingFor = nil, ""
+	if o.Habits != nil && !o.Terminating {
+		o, habitsMemo = o.Habits.Apply(o, habitsMemo, clock.Now)
 	}
-	if !in.Observation.Provisional {
-		s.addToLayout()
-		s.followRefusals()
-		s.followWork()
-		s.followRacks()
-	}
-	s.followNodes()
-	if !in.Observation.Provisional {
-		s.removeFromLayout()
-		s.followHealth()
-		if !in.Observation.Terminating {
-			s.followReadiness()
-		}
-	}
-	if s.discovering {
-		return s.cluster, []Change{{Kind: ClusterDiscovered}}
-	}
-	return s.cluster, s.changes
+	before, view := prior.Judged(), ringViewOf(in)
+
+	facts, memo := interpret.Interpret(before, prior.memo(), interpret.Input{Report: reportOf(&o), New: in.New, Salt: in.Salt, Now: clock.Now})
+	after, next := judge.Judge(before, judge.Input{
+		Facts: facts, Evidence: evidence.Gather(before, facts, view), Verify: in.Verify, Ring: view,
+		Now: clock.Now, DegradedAfter: clock.DegradedAfter, StalledAfter: clock.StalledAfter,
+	})
+	changes := compare.Compare(before, after)
+
+	cluster := clusterOf(key, after, memo)
+	cluster.Memo = habitsMemo
+	return cluster, convert(changes, changeOf), next
 }
 
 // Delete ends a cluster whose resources are gone.
 func Delete(prior *Cluster, salt string) (*Cluster, []Change) {
-	s := &step{cluster: prior.clone(), Input: Input{Salt: salt}}
-	for i := range s.cluster.Datacenters {
-		s.cutOffDatacenter(&s.cluster.Datacenters[i], "the cluster was deleted")
-	}
-	s.cluster.Deleted = true
-	s.emit(Change{Kind: ClusterDeleted})
-	return s.cluster, s.changes
-}
-
-// step is the working state of one call to Step.
-type step struct {
-	Input
-	cluster *Cluster
-	changes []Change
-	// firstSight is true when there is no prior state, so finished work is not news.
-	firstSight bool
-	// discovering is true at the first sight of a cluster that is not new: nothing is news.
-	discovering bool
-	// building is true if some rack had not been up before this step.
-	building bool
-	// calm holds the racks that have all the nodes asked for and no change outstanding.
-	calm map[Place]bool
-}
-
-func begin(prior *Cluster, in Input) *step {
-	s := &step{Input: in, calm: map[Place]bool{}}
-	if prior != nil {
-		s.cluster = prior.clone()
-		return s
-	}
-	o := in.Observation
-	s.firstSight = true
-	s.discovering = !in.New && (o.HasBeenUp || o.Restored)
-	s.cluster = &Cluster{
-		Key:       o.Key,
-		UID:       o.UID,
-		Ready:     s.discovering && o.HasBeenUp,
-		Restoring: s.discovering && !o.HasBeenUp,
-		Refusals:  Refusals{Shown: o.ShowsRefusal},
-	}
-	s.emit(Change{Kind: ClusterCreated})
-	return s
-}
-
-func (s *step) emit(change Change) { s.changes = append(s.changes, change) }
-
-// emitStartup is for the events of a first start-up, which a restored cluster has had in its former life.
-func (s *step) emitStartup(change Change) {
-	if !s.cluster.Restoring {
-		s.emit(change)
-	}
-}
-
-// disturb notes a change whose end must be reported with cluster.settled.
-func (s *step) disturb() {
-	if s.cluster.Ready {
-		s.cluster.Unsettled = true
-	}
-}
-
-// eachDatacenter visits the observed datacenters that are part of the layout.
-func (s *step) eachDatacenter(visit func(*Datacenter, *DatacenterView)) {
-	for i := range s.Observation.Datacenters {
-		view := &s.Observation.Datacenters[i]
-		if dc := s.cluster.datacenter(view.Name); dc != nil {
-			visit(dc, view)
-		}
-	}
-}
-
-// eachRack visits the observed racks, but for those of a datacenter that is leaving.
-func (s *step) eachRack(visit func(*Datacenter, *Rack, *RackView)) {
-	s.eachDatacenter(func(dc *Datacenter, view *DatacenterView) {
-		if view.Leaving {
-			return
-		}
-		for i := range view.Racks {
-			visit(dc, dc.rack(view.Racks[i].Name), &view.Racks[i])
-		}
-	})
+	before := prior.Judged()
+	facts, memo := interpret.Delete(before, prior.memo(), salt)
+	after := judge.Delete(before, facts)
+	cluster := clusterOf(prior.Key, after, memo)
+	cluster.Ready = prior.Ready
+	return cluster, convert(compare.Compare(before, after), changeOf)
 }

@@ -4,6 +4,7 @@ package casskop
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"knative.dev/eventing-cassandra/internal/workload"
@@ -23,7 +24,7 @@ func (Operator) Name() string { return "CassKop" }
 func (Operator) WorkloadLabels() workload.Labels {
 	return workload.Labels{
 		MarkKey: "app", MarkValue: "cassandracluster",
-		Cluster: "cassandracluster",
+		Cluster: "cassandracluster", Rack: "cassandraclusters.db.orange.com.rack",
 	}
 }
 
@@ -91,13 +92,26 @@ func (r *resource) acceptedSpec() (*spec, error) {
 }
 
 // Observe implements operators.Operator.
-func (Operator) Observe(resources []operators.Resource) (operators.Report, error) {
+func (o Operator) Observe(resources []operators.Resource) (operators.Report, error) {
+	return o.ObserveWithPods(resources, workload.Finder{})
+}
+
+// ObserveWithPods implements operators.PodReader.
+func (Operator) ObserveWithPods(resources []operators.Resource, pods workload.Finder) (operators.Report, error) {
+	meta := resources[0].Meta
 	content, ok := resources[0].Content.(*summary)
 	if !ok {
 		return operators.Report{}, errors.New("not a CassKop resource")
 	}
-	return operators.Report{
-		Observation: content.observation,
-		Access:      operators.Access{Service: resources[0].Meta.Name, PortName: "cql", Port: 9042},
-	}, nil
+	o := content.observation
+	o.Datacenters = slices.Clone(o.Datacenters)
+	for i := range o.Datacenters {
+		dc := &o.Datacenters[i]
+		dc.Racks = slices.Clone(dc.Racks)
+		for j := range dc.Racks {
+			rack := &dc.Racks[j]
+			rack.Pods = pods.Rack(meta.Name+"-"+dc.Name+"-"+rack.Name, meta.UID, rack.Nodes)
+		}
+	}
+	return operators.Report{Observation: o, Access: operators.Access{Service: meta.Name, PortName: "cql", Port: 9042}}, nil
 }

@@ -32,7 +32,8 @@ func observe(meta operators.Meta, r *resource, accepted *spec) (topology.Observa
 			key := dc.Name + "-" + rack.Name
 			_, found := r.Status.Racks[key]
 			keyed = keyed && found
-			rackView := r.Status.rackView(meta.Name, key, layout.nodesPerRack(&dc))
+			rackView := r.Status.rackView(meta.Name, key, layout.nodesPerRack(&dc), rack.RollingPartition > 0)
+			rackView.Version = layout.version()
 			rackView.Name, rackView.Revision, rackView.Storage = rack.Name, layout.revision(), layout.capacity(&dc)
 			view.Racks = append(view.Racks, rackView)
 			// Racks are not added to a datacenter that runs, but for a loophole. The first has run if the cluster has.
@@ -45,6 +46,8 @@ func observe(meta operators.Meta, r *resource, accepted *spec) (topology.Observa
 	// Releases up to 0.4.0 leave the phase at Pending after a pod has come back.
 	phaseStuck := r.Status.Phase == pending && strings.HasSuffix(meta.APIVersion, "/v1alpha1")
 	o.Converged = (r.Status.Phase == running || phaseStuck) && r.Spec.agreesWith(layout)
+	o.Unanswered = !r.Spec.agreesWith(layout)
+	o.Progress = r.Status.progress()
 	o.Queued = r.Spec.asksForRestart()
 	o.Accepted, o.Disputed = disputes(r.Spec, layout)
 	return o, nil
@@ -87,7 +90,7 @@ func (s *spec) hasKey(key string) bool {
 	})
 }
 
-func (s *status) rackView(cluster, key string, nodes int) topology.RackView {
+func (s *status) rackView(cluster, key string, nodes int, canary bool) topology.RackView {
 	rack, found := s.Racks[key]
 	return topology.RackView{
 		Nodes:      nodes,
@@ -96,6 +99,8 @@ func (s *status) rackView(cluster, key string, nodes int) topology.RackView {
 		Present:    s.present(cluster+"-"+key, &rack, nodes),
 		// Never the end time, which the operator overwrites in racks that it did nothing to.
 		Stamp: rack.Action.Name + "@" + rack.Action.StartTime,
-		Work:  rack.work(),
+		Work:  rack.work(canary),
+		// An upsize is Done before the rack is Running again.
+		Lags: rack.Action.Name == upsize,
 	}
 }

@@ -6,8 +6,10 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
+	"strings"
 
 	apiresource "k8s.io/apimachinery/pkg/api/resource"
 )
@@ -36,6 +38,8 @@ type datacenter struct {
 type rack struct {
 	Name           string `json:"name"`
 	RollingRestart bool   `json:"rollingRestart"`
+	// RollingPartition keeps the pods below that ordinal on the old template.
+	RollingPartition int `json:"rollingPartition"`
 }
 
 func (s *spec) validate() error {
@@ -103,6 +107,13 @@ func (s *spec) image() string {
 		return s.CassandraImage
 	}
 	return s.BaseImage + ":" + s.Version
+}
+
+// version is the image's tag.
+func (s *spec) version() string {
+	image, _, _ := strings.Cut(s.image(), "@")
+	_, tag, _ := strings.Cut(path.Base(image), ":")
+	return tag
 }
 
 // agreesWith compares what readiness depends on. The whole specs always differ, by the CRD's defaults.

@@ -1,6 +1,7 @@
 package casskop
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -17,8 +18,12 @@ const (
 	scaleDown    = "ScaleDown"
 	decommission = "decommission"
 	reshuffle    = "UpdateStatefulSet"
+	upsize       = "StorageUpsize"
 	refusal      = "CorrectCRDConfig"
 )
+
+// firstPass is how long the operator may take to begin all the racks of a new cluster.
+const firstPass = 10 * time.Second
 
 type status struct {
 	Phase             string                `json:"phase"`
@@ -41,6 +46,7 @@ type job struct {
 	StartTime string   `json:"startTime"`
 	EndTime   string   `json:"endTime"`
 	Pods      []string `json:"pods"`
+	PodsOK    []string `json:"podsOK"`
 	PodsKO    []string `json:"podsKO"`
 }
 
@@ -53,7 +59,7 @@ var operationTypes = map[string]topology.OperationType{
 	"UpdateSeedList":    topology.Reconfigure,
 	"UpdateResources":   topology.Reconfigure,
 	reshuffle:           topology.Reconfigure,
-	"StorageUpsize":     topology.ResizeStorage,
+	upsize:              topology.ResizeStorage,
 	"cleanup":           topology.Cleanup,
 	"rebuild":           topology.Rebuild,
 	"upgradesstables":   topology.UpgradeSSTables,
@@ -68,7 +74,38 @@ func (s *status) hasBeenUp() bool {
 			return true
 		}
 	}
-	return s.Phase == running || s.Phase == pending || later(s.LastClusterAction)
+	return s.Phase == running || s.Phase == pending || later(s.LastClusterAction) || s.grewLater()
+}
+
+// grewLater reports whether a rack was begun after another had been built. The racks of a new cluster are all
+// begun at once, whereas adding a datacenter turns the phase of a running cluster back to Initializing.
+func (s *status) grewLater() bool {
+	var firstBuilt, lastBegun time.Time
+	for _, rack := range s.Racks {
+		begun, err := time.Parse(time.RFC3339, rack.Action.StartTime)
+		if err != nil {
+			continue
+		}
+		if begun.After(lastBegun) {
+			lastBegun = begun
+		}
+		if rack.Action.Status == done && (firstBuilt.IsZero() || begun.Before(firstBuilt)) {
+			firstBuilt = begun
+		}
+	}
+	return !firstBuilt.IsZero() && lastBegun.Sub(firstBuilt) > firstPass
+}
+
+// progress counts the pods that have come up, or have been through an operation.
+func (s *status) progress() string {
+	pods, built := 0, 0
+	for _, rack := range s.Racks {
+		pods += len(rack.PodOperation.PodsOK) + len(rack.PodOperation.PodsKO)
+		if rack.Action.Status == done {
+			built++
+		}
+	}
+	return fmt.Sprint(len(s.Nodes), pods, built)
 }
 
 func (s *status) lastChange() time.Time {
@@ -117,11 +154,14 @@ func (r *rackStatus) health() topology.Health {
 	}
 }
 
-func (r *rackStatus) work() []topology.Work {
+func (r *rackStatus) work(canary bool) []topology.Work {
 	var work []topology.Work
 	if r.Action.Name != "" && r.Action.Name != initializing {
 		action := r.Action.work("action")
 		action.Incidental = r.Action.Name == reshuffle
+		// With a partition, the action stays Ongoing after the canary has come up, until the user lifts it.
+		rolls := action.Type == topology.Upgrade || action.Type == topology.Reconfigure || action.Type == topology.RollingRestart
+		action.Paused = canary && rolls && r.Phase == running
 		work = append(work, action)
 	}
 	if r.PodOperation.Name == "" {

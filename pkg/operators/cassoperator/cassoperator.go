@@ -13,6 +13,8 @@ const (
 	kindDatacenter = "CassandraDatacenter"
 	kindK8ssandra  = "K8ssandraCluster"
 	kindTask       = "CassandraTask"
+	kindBackup     = "MedusaBackupJob"
+	kindRestore    = "MedusaRestoreJob"
 )
 
 // Operator implements operators.Operator.
@@ -38,6 +40,17 @@ func (Operator) Kinds() []operators.Kind {
 	}
 }
 
+// OptionalKinds implements operators.Extended.
+func (Operator) OptionalKinds() []operators.Kind {
+	return []operators.Kind{
+		{Group: "medusa.k8ssandra.io", Versions: []string{"v1alpha1"}, Kind: kindBackup, Plural: "medusabackupjobs"},
+		{Group: "medusa.k8ssandra.io", Versions: []string{"v1alpha1"}, Kind: kindRestore, Plural: "medusarestorejobs"},
+	}
+}
+
+// TellsOfWork implements operators.WorkKinds.
+func (Operator) TellsOfWork(kind string) bool { return kind != kindDatacenter && kind != kindK8ssandra }
+
 // Decode implements operators.Operator.
 func (Operator) Decode(meta operators.Meta, document []byte) (operators.Decoded, error) {
 	switch meta.Kind {
@@ -47,6 +60,8 @@ func (Operator) Decode(meta operators.Meta, document []byte) (operators.Decoded,
 		return decodeK8ssandra(meta, document)
 	case kindTask:
 		return decodeTask(meta, document)
+	case kindBackup, kindRestore:
+		return decodeMedusaJob(meta, document)
 	default:
 		return operators.Decoded{}, fmt.Errorf("kind %q is not one of cass-operator's", meta.Kind)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"knative.dev/eventing-cassandra/internal/workload"
 	"knative.dev/eventing-cassandra/pkg/operators"
 	"knative.dev/eventing-cassandra/pkg/operators/internal/field"
 	"knative.dev/eventing-cassandra/pkg/topology"
@@ -17,25 +18,24 @@ type cluster struct {
 	made  []*datacenter
 	tasks map[string][]*task
 	// plan is the K8ssandraCluster, if there is one.
-	plan *k8ssandra
+	plan   *k8ssandra
+	medusa map[string][]*medusaJob
+	// shown holds the datacenters of the layout, with their pods.
+	shown []*datacenter
 }
 
 // Observe implements operators.Operator.
-func (Operator) Observe(resources []operators.Resource) (operators.Report, error) {
+func (o Operator) Observe(resources []operators.Resource) (operators.Report, error) {
+	return o.ObserveWithPods(resources, workload.Finder{})
+}
+
+// ObserveWithPods implements operators.PodReader.
+func (Operator) ObserveWithPods(resources []operators.Resource, pods workload.Finder) (operators.Report, error) {
 	c, err := gather(resources)
 	if err != nil {
 		return operators.Report{}, err
 	}
 	datacenters := c.datacenters()
-	observation := topology.Observation{
-		HasBeenUp:   c.hasBeenUp(datacenters),
-		Terminating: c.terminating(datacenters),
-		Converged:   c.planCarriedOut() && all(datacenters, (*datacenter).atRest),
-		// Only the K8ssandraCluster knows how many datacenters are to come.
-		Incomplete:  c.plan == nil && slices.ContainsFunc(c.made, func(d *datacenter) bool { return d.managed }),
-		KeepsAbsent: c.plan != nil && !all(c.plan.dropped, func(name string) bool { return c.find(name) != nil }),
-	}
-	observation.UID, observation.Created = c.identity()
 	owners := map[string]string{}
 	for _, d := range datacenters {
 		if other, taken := owners[d.name]; taken {
@@ -43,19 +43,60 @@ func (Operator) Observe(resources []operators.Resource) (operators.Report, error
 				"CassandraDatacenters %s and %s have the same spec.datacenterName, %q", other, d.resourceName, d.name)
 		}
 		owners[d.name] = d.resourceName
-		observation.Datacenters = append(observation.Datacenters, d.view(c.tasks[d.resourceName]))
+		c.shown = append(c.shown, c.withPods(d, pods))
 	}
-	return operators.Report{Observation: observation, Access: access(datacenters)}, nil
+	o := topology.Observation{
+		HasBeenUp:   c.hasBeenUp(datacenters),
+		Terminating: c.terminating(datacenters),
+		// Only the K8ssandraCluster knows how many datacenters are to come.
+		Incomplete:  c.plan == nil && slices.ContainsFunc(c.made, func(d *datacenter) bool { return d.managed }),
+		KeepsAbsent: c.keepsAbsent(),
+		Habits:      c,
+	}
+	o.UID, o.Created = c.identity()
+	if c.plan != nil {
+		o.Refusal = c.plan.refusal
+	}
+	o, _ = c.read(o, memo{}, time.Time{})
+	return operators.Report{Observation: o, Access: access(datacenters)}, nil
+}
+
+// keepsAbsent reports whether a datacenter or a rack that is out of sight has been taken out of the plan, and runs on.
+func (c *cluster) keepsAbsent() bool {
+	return c.plan != nil && (!all(c.plan.dropped, func(name string) bool { return c.find(name) != nil }) ||
+		slices.ContainsFunc(c.shown, func(d *datacenter) bool { return d.unlistedRack }))
+}
+
+// withPods returns a copy of the datacenter with the pods of each rack, if it is made here.
+func (c *cluster) withPods(d *datacenter, pods workload.Finder) *datacenter {
+	own := *d
+	own.racks = slices.Clone(d.racks)
+	own.dropped = c.plan != nil && slices.Contains(c.plan.removing, d.resourceName)
+	made := c.find(d.resourceName)
+	if made == nil || d.namespace != "" {
+		return &own
+	}
+	for i := range own.racks {
+		r := &own.racks[i]
+		for _, prefix := range d.prefixes {
+			if r.pods == nil {
+				r.pods = pods.Rack(prefix+"-"+asSubdomain(r.name)+"-sts", made.uid, r.asked)
+			}
+		}
+	}
+	return &own
 }
 
 func gather(resources []operators.Resource) (*cluster, error) {
-	c := &cluster{tasks: map[string][]*task{}}
+	c := &cluster{tasks: map[string][]*task{}, medusa: map[string][]*medusaJob{}}
 	for _, resource := range resources {
 		switch content := resource.Content.(type) {
 		case *datacenter:
 			c.made = append(c.made, content)
 		case *task:
 			c.tasks[content.datacenter] = append(c.tasks[content.datacenter], content)
+		case *medusaJob:
+			c.medusa[content.datacenter] = append(c.medusa[content.datacenter], content)
 		case *k8ssandra:
 			if c.plan != nil {
 				return nil, fmt.Errorf("K8ssandraClusters %s and %s have the same spec.cassandra.clusterName",
@@ -86,7 +127,8 @@ func (c *cluster) datacenters() []*datacenter {
 			// A context may name this Kubernetes cluster. The datacenter is the same before its resource shows.
 			own.uid = cmp.Or(r.uid, d.uid)
 			listed = append(listed, &own)
-		} else {
+		} else if r.listed || !c.plan.initialized || !c.plan.behind {
+			// One that is added later shows only once it exists, since cass-operator may refuse it.
 			listed = append(listed, r.datacenter)
 		}
 	}
@@ -110,8 +152,14 @@ func (c *cluster) planCarriedOut() bool {
 	switch {
 	case c.plan == nil:
 		return true
-	case c.plan.behind || len(c.plan.dropped) > 0:
+	case len(c.plan.dropped) > 0:
 		return false
+	case c.plan.behind:
+		// K8ssandra copies a datacenter's status after it has handed the next datacenter its part.
+		return c.plan.awaitsAddOn && c.plan.refusal == "" && all(c.plan.asked, func(r request) bool {
+			d := c.find(r.resourceName)
+			return d != nil && r.carriedOut(d) && r.copied >= d.generation
+		})
 	case c.plan.reportsGeneration:
 		return true
 	}

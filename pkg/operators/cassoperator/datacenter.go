@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"knative.dev/eventing-cassandra/internal/workload"
 	"knative.dev/eventing-cassandra/pkg/operators/internal/field"
-	"knative.dev/eventing-cassandra/pkg/topology"
 )
 
 // datacenter sums up a CassandraDatacenter, or a K8ssandraCluster's account of one.
@@ -18,6 +18,11 @@ type datacenter struct {
 	racks          []rack
 	stopAsked      bool
 	version, image string
+	storage        string
+	// canary says that an update will stop after its first pods.
+	canary bool
+	// prefixes lists what the names of its StatefulSets may start with, the likeliest first.
+	prefixes []string
 
 	// otherContext says that it lives in another Kubernetes cluster.
 	otherContext bool
@@ -36,6 +41,19 @@ type datacenter struct {
 	finishedOnce bool
 	// current says that it has done so for this one; trusted, that it has or may never say so.
 	current, trusted bool
+	generation       int64
+	// exact says that current is never true before the work is done.
+	exact bool
+	// replacing names the pods whose nodes are being replaced.
+	replacing []string
+	// startFailed says that Cassandra has failed to start in some pod, and lastStart is when a start was last tried.
+	startFailed bool
+	lastStart   string
+	// editPending says that the racks are those of a K8ssandraCluster's edit that cass-operator may refuse.
+	// unlistedRack says that this edit drops a rack which has nodes.
+	editPending, unlistedRack bool
+	// dropped says that K8ssandra has begun to remove it.
+	dropped bool
 	// reportedUp says that the K8ssandraCluster has seen it up, though its resource has yet to show here.
 	reportedUp bool
 }
@@ -43,6 +61,8 @@ type datacenter struct {
 type rack struct {
 	name           string
 	asked, present int
+	// pods is set only in a reading.
+	pods *workload.Rack
 }
 
 func (d *datacenter) LastChange() time.Time { return d.conditions.LastChange() }
@@ -85,20 +105,6 @@ func (d *datacenter) hasItsNodes() bool {
 		!slices.ContainsFunc(d.racks, func(r rack) bool { return r.present > r.asked })
 }
 
-// dropLeftovers forgets nodes beyond the size, once the operator has finished on it. One that was
-// shrunk while it was stopped had no node decommissioned, so its status lists the old ones for good.
-func (d *datacenter) dropLeftovers(status datacenterStatus) {
-	// Without metadataVersion, observedGeneration may be ahead of the work.
-	if !d.resumed() || !d.current || status.MetadataVersion == 0 || d.working() {
-		return
-	}
-	for i := range d.racks {
-		surplus := max(0, d.racks[i].present-d.racks[i].asked)
-		d.racks[i].present -= surplus
-		d.nodes -= surplus
-	}
-}
-
 // resumed reports whether it has ever come back from a stop. Resuming is born False, before Initialized.
 func (d *datacenter) resumed() bool {
 	resuming := d.conditions.Get("Resuming")
@@ -124,48 +130,4 @@ func (d *datacenter) wasCalm(tasks []*task) bool {
 // The nodes do not show every edit, so only a release before 1.20 is excused from saying so itself.
 func (d *datacenter) atRest() bool {
 	return !d.terminating && (d.current || !d.namesRacks) && (d.settled() || d.stopAsked && d.stopped() && d.trusted)
-}
-
-// health is the verdict on every rack, since the status tells none apart.
-func (d *datacenter) health(tasks []*task) topology.Health {
-	switch {
-	case d.working(), slices.ContainsFunc(tasks, (*task).disturbsNodes):
-		return topology.Busy
-	case d.is("Stopped") && !d.idle:
-		return topology.Busy
-	case d.is("Stopped") || d.stopAsked || !d.is("Ready"):
-		return topology.Unknown
-	case d.conditions.Get("Healthy").False:
-		return topology.Missing
-	case d.settled():
-		return topology.Calm
-	default:
-		return topology.Unknown
-	}
-}
-
-func (d *datacenter) view(tasks []*task) topology.DatacenterView {
-	view := topology.DatacenterView{
-		Name:         d.name,
-		UID:          d.uid,
-		ResourceName: d.resourceName,
-		Stopped:      d.stopped(),
-		Leaving:      d.terminating,
-		Work:         d.work(tasks),
-	}
-	health := d.health(tasks)
-	wasCalm := health == topology.Missing && d.wasCalm(tasks)
-	// Nodes that name no rack leave every rack's count at zero.
-	counted := slices.ContainsFunc(d.racks, func(r rack) bool { return r.present > 0 })
-	for _, r := range d.racks {
-		rackView := topology.RackView{
-			Name: r.name, Nodes: r.asked, Health: health, WasCalm: wasCalm,
-			FirstStart: !d.hasBeenUp() || counted && r.present == 0,
-		}
-		if d.hasBeenUp() && r.present != r.asked {
-			rackView.Present = r.present
-		}
-		view.Racks = append(view.Racks, rackView)
-	}
-	return view
 }

@@ -32,8 +32,28 @@ type datacenterDocument struct {
 		Size                field.Value[int]    `json:"size"`
 		Stopped             bool                `json:"stopped"`
 		SuperuserSecretName string              `json:"superuserSecretName"`
+		CanaryUpgrade       bool                `json:"canaryUpgrade"`
+		CanaryUpgradeCount  int                 `json:"canaryUpgradeCount"`
+		StorageConfig       struct {
+			Claim struct {
+				Resources struct {
+					Requests struct {
+						Storage quantity `json:"storage"`
+					} `json:"requests"`
+				} `json:"resources"`
+			} `json:"cassandraDataVolumeClaimSpec"`
+		} `json:"storageConfig"`
 	} `json:"spec"`
 	Status datacenterStatus `json:"status"`
+}
+
+// quantity is a size as it was typed, with a unit or as a number.
+type quantity string
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (q *quantity) UnmarshalJSON(data []byte) error {
+	*q = quantity(strings.Trim(string(data), `"`))
+	return nil
 }
 
 type owner struct {
@@ -54,12 +74,15 @@ type rawRack struct {
 }
 
 type datacenterStatus struct {
-	Progress           string               `json:"cassandraOperatorProgress"`
-	ObservedGeneration int64                `json:"observedGeneration"`
-	MetadataVersion    int64                `json:"metadataVersion"`
-	DatacenterName     string               `json:"datacenterName"`
-	Conditions         []field.RawCondition `json:"conditions"`
-	NodeStatuses       map[string]struct {
+	Progress              string               `json:"cassandraOperatorProgress"`
+	ObservedGeneration    int64                `json:"observedGeneration"`
+	MetadataVersion       int64                `json:"metadataVersion"`
+	DatacenterName        string               `json:"datacenterName"`
+	Conditions            []field.RawCondition `json:"conditions"`
+	NodeReplacements      []string             `json:"nodeReplacements"`
+	FailedStarts          []string             `json:"failedStarts"`
+	LastServerNodeStarted string               `json:"lastServerNodeStarted"`
+	NodeStatuses          map[string]struct {
 		Rack string `json:"rack"`
 	} `json:"nodeStatuses"`
 }
@@ -88,8 +111,11 @@ func decodeDatacenter(meta operators.Meta, data []byte) (operators.Decoded, erro
 		version:      spec.ServerVersion,
 		image:        spec.ServerImage,
 		port:         spec.Networking.port(),
+		storage:      string(spec.StorageConfig.Claim.Resources.Requests.Storage),
 		secret:       cmp.Or(spec.SuperuserSecretName, asLabel(clusterName)+"-superuser"),
 	}
+	// A canary is tried on the first rack only, so it covers everything only if that is all there is.
+	d.canary = spec.CanaryUpgrade && (len(d.racks) > 1 || spec.CanaryUpgradeCount != d.size())
 	d.readStatus(&check, "status", clusterName, doc.Status)
 	// A manifest that never met an API server has no generation to observe.
 	d.finishedOnce = d.finishedOnce || meta.Generation == 0 && d.idle && d.nodes > 0
@@ -97,7 +123,7 @@ func decodeDatacenter(meta operators.Meta, data []byte) (operators.Decoded, erro
 	// Releases that write no metadataVersion may advance observedGeneration only at the end of
 	// real work. The nodes then decide, since without them a new size would look reached at once.
 	d.trusted = d.current || d.finishedOnce && doc.Status.MetadataVersion == 0 && d.nodes > 0
-	d.dropLeftovers(doc.Status)
+	d.generation, d.exact = meta.Generation, doc.Status.MetadataVersion > 0
 	return operators.Decoded{Placement: placeDatacenter(meta, clusterName), Content: d}, check.Err()
 }
 
@@ -153,6 +179,9 @@ func (d *datacenter) readStatus(check *field.Checker, path, clusterName string, 
 	d.finishedOnce = status.ObservedGeneration > 0
 	prefix := asLabel(clusterName) + "-" + asLabel(cmp.Or(status.DatacenterName, d.resourceName))
 	d.service = prefix + "-service"
+	// Some releases name the StatefulSets after spec.datacenterName, and write that to the status only later.
+	d.prefixes = slices.Compact([]string{prefix, asLabel(clusterName) + "-" + asLabel(d.resourceName), asLabel(clusterName) + "-" + asLabel(d.name)})
+	d.replacing, d.startFailed, d.lastStart = status.NodeReplacements, len(status.FailedStarts) > 0, status.LastServerNodeStarted
 	d.nodes = len(status.NodeStatuses)
 	for _, pod := range slices.Sorted(maps.Keys(status.NodeStatuses)) {
 		// Before 1.20 only the pod's name tells the rack.
@@ -169,6 +198,8 @@ func (d *datacenter) readStatus(check *field.Checker, path, clusterName string, 
 		switch {
 		case i >= 0:
 			d.racks[i].present++
+		case name != "" && d.editPending:
+			d.unlistedRack = true
 		case name != "":
 			// cass-operator never removes a rack, so the spec is at fault.
 			check.Fail(path+".nodeStatuses."+pod, "is in rack %q, which is missing from the spec's racks", name)

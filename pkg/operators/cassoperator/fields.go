@@ -8,5 +8,7 @@ func (Operator) ReadFields(kind string) fields.Set {
 		kindDatacenter: fields.Of[datacenterDocument](),
 		kindK8ssandra:  fields.Of[k8ssandraDocument](),
 		kindTask:       fields.Of[taskDocument](),
+		kindBackup:     fields.Of[medusaDocument](),
+		kindRestore:    fields.Of[medusaDocument](),
 	}[kind]
 }

@@ -3,7 +3,9 @@ package cassoperator
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"knative.dev/eventing-cassandra/pkg/operators"
@@ -27,11 +29,21 @@ type k8ssandraDocument struct {
 	Status struct {
 		ObservedGeneration int64                `json:"observedGeneration"`
 		Conditions         []field.RawCondition `json:"conditions"`
+		Error              string               `json:"error"`
 		Datacenters        map[string]struct {
-			Cassandra datacenterStatus `json:"cassandra"`
+			Cassandra            datacenterStatus `json:"cassandra"`
+			DecommissionProgress string           `json:"decommissionProgress"`
+			Reaper               addOnStatus      `json:"reaper"`
+			Stargate             addOnStatus      `json:"stargate"`
 		} `json:"datacenters"`
 	} `json:"status"`
 }
+
+type addOnStatus struct {
+	Progress string `json:"progress"`
+}
+
+func (s addOnStatus) unready() bool { return s.Progress != "" && s.Progress != "Running" }
 
 type datacenterTemplate struct {
 	ServerVersion string     `json:"serverVersion"`
@@ -53,8 +65,14 @@ type k8ssandra struct {
 	meta  operators.Meta
 	asked []request
 	// dropped names the datacenters that the status still lists and the spec does not.
-	dropped     []string
+	dropped []string
+	// removing names those of them whose removal has begun.
+	removing    []string
 	initialized bool
+	// failure is the error of the last pass, and refusal the same if it is cass-operator's refusal of an edit.
+	failure, refusal string
+	// awaitsAddOn says that Reaper or Stargate is not ready. K8ssandra observes no generation until they are.
+	awaitsAddOn bool
 	// reportsGeneration is false in old releases, and in all until the first reconciliation ends.
 	reportsGeneration, behind bool
 	lastChange                time.Time
@@ -66,6 +84,9 @@ type request struct {
 	*datacenter
 	// elsewhere says that it names another namespace or a Kubernetes context.
 	elsewhere bool
+	// listed says that the status has it, and copied is the generation that its copy there has observed.
+	listed bool
+	copied int64
 }
 
 func (k *k8ssandra) LastChange() time.Time { return k.lastChange }
@@ -89,6 +110,12 @@ func decodeK8ssandra(meta operators.Meta, data []byte) (operators.Decoded, error
 		behind:            status.ObservedGeneration > 0 && status.ObservedGeneration < meta.Generation,
 		lastChange:        conditions.LastChange(),
 	}
+	if status.Error != "None" {
+		k.failure = status.Error
+	}
+	if strings.Contains(k.failure, "admission webhook") && strings.Contains(k.failure, "denied the request") {
+		k.refusal = k.failure
+	}
 	names := map[string]bool{}
 	for i, template := range spec.Datacenters {
 		r := k.readRequest(&check, fmt.Sprintf("spec.cassandra.datacenters[%d].", i), &doc, template, clusterName)
@@ -96,9 +123,14 @@ func decodeK8ssandra(meta operators.Meta, data []byte) (operators.Decoded, error
 		k.asked = append(k.asked, r)
 		k.lastChange = field.Later(k.lastChange, r.LastChange())
 	}
-	for name := range status.Datacenters {
+	for _, name := range slices.Sorted(maps.Keys(status.Datacenters)) {
+		listed := status.Datacenters[name]
+		k.awaitsAddOn = k.awaitsAddOn || listed.Reaper.unready() || listed.Stargate.unready()
 		if !names[name] {
 			k.dropped = append(k.dropped, name)
+			if listed.DecommissionProgress != "" {
+				k.removing = append(k.removing, name)
+			}
 		}
 	}
 	if check.Err() != nil {
@@ -142,6 +174,8 @@ func (k *k8ssandra) readRequest(
 	r := request{datacenter: d, elsewhere: d.namespace != "" || template.K8sContext != ""}
 
 	statusAt, status := "status.datacenters."+resourceName+".cassandra", doc.Status.Datacenters[resourceName].Cassandra
+	_, r.listed = doc.Status.Datacenters[resourceName]
+	r.copied = status.ObservedGeneration
 	if !r.elsewhere {
 		// The resource itself will tell the rest, and sooner than the copy.
 		copied := datacenter{conditions: check.Conditions(statusAt+".conditions", status.Conditions)}
@@ -150,13 +184,33 @@ func (k *k8ssandra) readRequest(
 		return r
 	}
 	d.uid = k.meta.UID + "/" + resourceName
+	d.editPending = k.behind
 	d.readStatus(check, statusAt, clusterName, status)
+	k.holdBackRacks(d)
 	// The copy's observedGeneration counts the generations of a resource that is out of sight.
 	d.current = d.finishedOnce && !k.behind
 	// After a resume the nodes may include leftovers, which would make a greater size look reached.
 	d.trusted = d.current || d.finishedOnce && !d.resumed()
-	d.dropLeftovers(status)
+	d.generation, d.exact = k.meta.Generation, status.MetadataVersion > 0 && (k.reportsGeneration || d.resumed())
 	return r
+}
+
+// holdBackRacks shows a datacenter that is out of sight with the racks that have nodes, until cass-operator
+// is seen to work on the others. K8ssandra stores any edit of the racks, and only cass-operator checks it.
+func (k *k8ssandra) holdBackRacks(d *datacenter) {
+	empty := func(r rack) bool { return r.present == 0 }
+	built := slices.DeleteFunc(slices.Clone(d.racks), empty)
+	if !d.editPending || !d.hasBeenUp() || (len(built) == 0 && !d.unlistedRack) {
+		return
+	}
+	begun := !d.idle && k.refusal == ""
+	if d.unlistedRack || (len(built) < len(d.racks) && !begun) {
+		for i := range built {
+			built[i].asked = built[i].present
+		}
+		d.racks = built
+		d.nodes = d.size()
+	}
 }
 
 // placeUnreadableK8ssandra does not fall back on the resource's name, since clusterName may be what was lost.

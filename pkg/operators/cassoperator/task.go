@@ -6,16 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"knative.dev/eventing-cassandra/internal/model"
 	"knative.dev/eventing-cassandra/pkg/operators"
 	"knative.dev/eventing-cassandra/pkg/operators/internal/field"
 	"knative.dev/eventing-cassandra/pkg/topology"
-)
-
-const (
-	// replaceLead is how long after a replacenode task is made, if it does not wait, the datacenter sets ReplacingNodes.
-	replaceLead = time.Minute
-	// replaceTail is how long after the task the datacenter may take to clear it.
-	replaceTail = 10 * time.Minute
 )
 
 var taskOperations = map[string]topology.OperationType{
@@ -34,12 +28,17 @@ type taskDocument struct {
 		} `json:"datacenter"`
 		Jobs []struct {
 			Command field.Value[string] `json:"command"`
+			Args    struct {
+				PodName string `json:"pod_name"`
+				Fast    bool   `json:"fast"`
+			} `json:"args"`
 		} `json:"jobs"`
 	} `json:"spec"`
 	Status struct {
 		StartTime      string               `json:"startTime"`
 		CompletionTime string               `json:"completionTime"`
 		Active         int                  `json:"active"`
+		Succeeded      int                  `json:"succeeded"`
 		Failed         int                  `json:"failed"`
 		Conditions     []field.RawCondition `json:"conditions"`
 		PodStatuses    map[string]struct {
@@ -55,39 +54,25 @@ type task struct {
 	started             bool
 	created, start, end time.Time
 	work                topology.Work
+	// podsDone counts the pods that it has finished on.
+	podsDone int
 }
 
 func (t *task) LastChange() time.Time { return field.Later(t.start, t.end) }
 
-func (t *task) disturbsNodes() bool {
-	return t.started && t.work.Phase == topology.Running && t.takesNodesDown()
+// restarts reports whether it is restarting nodes now. A replacement shows in the datacenter's own status, once it really begins.
+func (t *task) restarts() bool {
+	return t.started && t.work.Phase == topology.Running && t.work.Type == topology.RollingRestart
 }
 
 func (t *task) takesNodesDown() bool {
 	return t.work.Type == topology.RollingRestart || t.work.Type == topology.Replace
 }
 
-// explains reports whether the task is what set the datacenter's ReplacingNodes.
-func (t *task) explains(replacing field.Condition) bool {
-	switch {
-	case t.work.Type != topology.Replace:
-		return false
-	case !t.started:
-		// Its start comes on another watch, and may be just behind.
-		return replacing.True && !replacing.Since.Before(t.created) && replacing.Since.Sub(t.created) <= replaceLead
-	case t.end.IsZero():
-		return true
-	case replacing.True:
-		return !replacing.Since.After(t.end)
-	default:
-		return !replacing.Since.After(t.end.Add(replaceTail))
-	}
-}
-
 func decodeTask(meta operators.Meta, data []byte) (operators.Decoded, error) {
 	var doc taskDocument
 	if err := operators.Unmarshal(data, &doc); err != nil {
-		return operators.Decoded{Placement: placeUnreadableTask(data)}, err
+		return operators.Decoded{}, err
 	}
 	var check field.Checker
 	spec, status := doc.Spec, doc.Status
@@ -105,20 +90,19 @@ func decodeTask(meta operators.Meta, data []byte) (operators.Decoded, error) {
 	failure := conditions.Get("Failed")
 	ended := !t.end.IsZero() || conditions.Get("Complete").True || failure.True
 	active := !t.start.IsZero() || status.Active > 0 || conditions.Get("Running").True
-	// cass-operator marks a task with several jobs active, and then refuses to run it.
-	t.started = ended || active && len(spec.Jobs) <= 1
+	// cass-operator also marks a task with no job or with several as active, and then runs nothing.
+	t.started = (ended && len(spec.Jobs) > 0) || (active && len(spec.Jobs) == 1)
 
 	var command string
 	if len(spec.Jobs) > 0 {
 		command = check.Name("spec.jobs[0].command", spec.Jobs[0].Command)
-	} else if t.started {
-		check.Fail("spec.jobs", "is missing or empty")
 	}
 	// A task runs once, so its slot says which it is and the mark only that it has run.
 	t.work = topology.Work{
 		Slot: "task/" + cmp.Or(meta.UID, meta.Name), Mark: "once",
 		Type: cmp.Or(taskOperations[command], topology.Other), OperatorName: command,
 	}
+	t.readPods(&doc)
 	switch {
 	case !ended:
 		t.work.Phase = topology.Running
@@ -138,16 +122,17 @@ func decodeTask(meta operators.Meta, data []byte) (operators.Decoded, error) {
 	return operators.Decoded{Placement: operators.Placement{Parent: t.datacenter}, Content: t}, check.Err()
 }
 
-func placeUnreadableTask(data []byte) operators.Placement {
-	var doc struct {
-		Spec struct {
-			Datacenter struct {
-				Name string `json:"name"`
-			} `json:"datacenter"`
-		} `json:"spec"`
+func (t *task) readPods(doc *taskDocument) {
+	for _, pod := range doc.Status.PodStatuses {
+		if pod.Status == "COMPLETED" || pod.Status == "ERROR" {
+			t.podsDone++
+		}
 	}
-	if operators.Unmarshal(data, &doc) != nil {
-		return operators.Placement{}
+	t.podsDone = max(t.podsDone, doc.Status.Succeeded+doc.Status.Failed)
+	switch {
+	case t.work.Type == topology.Replace && doc.Spec.Jobs[0].Args.PodName != "":
+		t.work.Pods = []string{doc.Spec.Jobs[0].Args.PodName}
+	case t.work.Type == topology.RollingRestart && doc.Spec.Jobs[0].Args.Fast:
+		t.work.Deletes = model.DeletesMany
 	}
-	return operators.Placement{Parent: doc.Spec.Datacenter.Name}
 }

@@ -1,11 +1,9 @@
 package cassoperator
 
 import (
-	"cmp"
-	"slices"
-	"strings"
 	"time"
 
+	"knative.dev/eventing-cassandra/internal/model"
 	"knative.dev/eventing-cassandra/pkg/topology"
 )
 
@@ -13,45 +11,51 @@ import (
 type conditionJob struct {
 	condition string
 	operation topology.OperationType
-	// refusal is the reason that Valid False gives when this work cannot be done.
-	refusal string
 }
 
 var conditionJobs = []conditionJob{
-	{"Resuming", topology.Resume, ""},
-	{"ScalingUp", topology.ScaleUp, ""},
-	{"ScalingDown", topology.ScaleDown, "notEnoughSpaceToScaleDown"},
-	{"Updating", topology.Reconfigure, ""},
-	{"RollingRestart", topology.RollingRestart, ""},
-	{"ReplacingNodes", topology.Replace, ""},
-	{"ResizingVolumes", topology.ResizeStorage, "pvcResizeFailed"},
+	{"Resuming", topology.Resume},
+	{"ScalingUp", topology.ScaleUp},
+	{"ScalingDown", topology.ScaleDown},
+	{"Updating", topology.Reconfigure},
+	{"RollingRestart", topology.RollingRestart},
+	{"ReplacingNodes", topology.Replace},
+	{"ResizingVolumes", topology.ResizeStorage},
 }
 
-func (d *datacenter) work(tasks []*task) []topology.Work {
+func (r *reading) work() []topology.Work {
 	var work []topology.Work
-	if d.is("Stopped") && d.started() {
-		work = append(work, d.stopWork())
+	if r.is("Stopped") && r.started() {
+		work = append(work, r.stopWork())
 	}
+	taskWork, replacedByTask := r.taskWork()
 	for _, job := range conditionJobs {
-		if !d.shows(job) {
-			continue
+		w := r.conditionWork(job)
+		switch job.operation {
+		case topology.Reconfigure:
+			r.followUpdate(&w)
+		case topology.Replace:
+			w.Shared, w.Pods = replacedByTask, r.replacing
+			if len(w.Pods) == 0 {
+				w.Deletes = model.DeletesOneAtATime
+			}
+		case topology.RollingRestart:
+			w.Deletes = model.DeletesOneAtATime
+		case topology.ScaleDown:
+			w.Pods = r.nextToLeave()
+		default:
 		}
-		w, condition := d.conditionWork(job), d.conditions.Get(job.condition)
-		w.Shared = job.operation == topology.Replace && slices.ContainsFunc(tasks, func(t *task) bool { return t.explains(condition) })
-		work = append(work, w)
+		if refused := r.followRefusal(&w); refused || r.shows(job) {
+			work = append(work, w)
+		}
 	}
-	if d.is("Decommission") {
+	if r.is("Decommission") || r.dropped {
 		// The condition never turns False: the work ends with the resource.
 		work = append(work, topology.Work{
 			Slot: "Decommission", Type: topology.Decommission, OperatorName: "Decommission", Phase: topology.Running,
 		})
 	}
-	for _, t := range tasks {
-		if t.started {
-			work = append(work, t.work)
-		}
-	}
-	return work
+	return append(work, taskWork...)
 }
 
 // shows reports whether the job's condition is there and stands for work of its own.
@@ -61,22 +65,19 @@ func (d *datacenter) shows(job conditionJob) bool {
 }
 
 func (d *datacenter) conditionWork(job conditionJob) topology.Work {
-	condition, valid := d.conditions.Get(job.condition), d.conditions.Get("Valid")
+	condition := d.conditions.Get(job.condition)
 	w := topology.Work{Slot: job.condition, Type: job.operation, OperatorName: job.condition, Mark: mark(condition.Since)}
 	switch {
-	case job.refusal != "" && valid.False && valid.Reason == job.refusal:
-		w.Phase, w.Mark, w.Reason = topology.Failed, mark(valid.Since), cmp.Or(valid.Message, valid.Reason)
 	case condition.True:
 		w.Phase = topology.Running
 	case job.operation == topology.ScaleDown && (!d.idle && !d.wasCalm(nil) || d.nodes > d.size()):
 		// ScalingDown drops to False between nodes.
 		w.Phase, w.Unproven = topology.Lingering, true
+	case job.operation == topology.ResizeStorage && d.is("Updating"):
+		// ResizingVolumes drops to False between racks.
+		w.Phase, w.Unproven = topology.Lingering, true
 	default:
 		w.Phase, w.Unproven = topology.Succeeded, !d.scaledUp(job, condition.Since)
-	}
-	// Until the operator has started on an edit, the spec's version is not the one that runs.
-	if job.operation == topology.Reconfigure && (condition.True || d.current) {
-		w.Version = strings.TrimSpace(d.version + " " + d.image)
 	}
 	return w
 }
@@ -86,6 +87,26 @@ func (d *datacenter) conditionWork(job conditionJob) topology.Work {
 func (d *datacenter) scaledUp(job conditionJob, ended time.Time) bool {
 	initialized := d.conditions.Get("Initialized")
 	return job.operation == topology.ScaleUp && !initialized.Since.IsZero() && ended.After(initialized.Since)
+}
+
+// nextToLeave names the pod that a scale-down takes now: the one that would be dealt out last.
+func (d *datacenter) nextToLeave() []string {
+	pods := 0
+	for _, r := range d.racks {
+		set := r.pods.Set()
+		if set == nil {
+			return nil
+		}
+		pods += set.Replicas
+	}
+	if pods == 0 {
+		return nil
+	}
+	last := d.racks[(pods-1)%len(d.racks)]
+	if last.pods.Set().Replicas <= last.asked {
+		return nil
+	}
+	return []string{last.pods.Pools[0].PodName(last.pods.Set().Replicas - 1)}
 }
 
 // stopWork is for a datacenter whose Stopped is True, which it is from the start of a stop until a resume.

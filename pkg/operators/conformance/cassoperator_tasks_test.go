@@ -49,8 +49,8 @@ func replaceByTask(s *story.Story) {
 	task.Write()
 	task.Started().Write("operation.started dc1 replace")
 	dc.True("ReplacingNodes").Write()
-	task.Completed().Write("operation.completed dc1 replace")
-	dc.False("ReplacingNodes").Write("cluster.settled")
+	task.Completed().Write()
+	dc.False("ReplacingNodes").Write("operation.completed dc1 replace", "cluster.settled")
 	task.Delete()
 }
 
@@ -68,8 +68,8 @@ func taskDuringReplacement(s *story.Story) {
 	task.Write()
 	dc.Unseen().True("ReplacingNodes").Write("operation.started dc1 replace")
 	task.Started().Write("operation.started dc1 replace")
-	task.Completed().Write("operation.completed dc1 replace")
-	dc.False("ReplacingNodes").Write("operation.completed dc1 replace", "cluster.settled")
+	task.Completed().Write()
+	dc.False("ReplacingNodes").Write("operation.completed dc1 replace", "operation.completed dc1 replace", "cluster.settled")
 	task.Delete()
 }
 
@@ -79,8 +79,8 @@ func taskStartSeenLate(s *story.Story) {
 	task.Write()
 	dc.True("ReplacingNodes").Write()
 	task.Started().Write("operation.started dc1 replace")
-	task.Completed().Write("operation.completed dc1 replace")
-	dc.False("ReplacingNodes").Write("cluster.settled")
+	task.Completed().Write()
+	dc.False("ReplacingNodes").Write("operation.completed dc1 replace", "cluster.settled")
 }
 
 func outageAfterRestart(s *story.Story) {

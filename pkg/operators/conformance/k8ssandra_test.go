@@ -51,15 +51,15 @@ func k8ssandraUpgrade(s *story.Story) {
 func k8ssandraAddAndRemove(s *story.Story) {
 	cluster, first, _ := k8ssandraPair(s)
 	cluster.Edit("cassandra.datacenters", "[{metadata: {name: dc2}, size: 1}]").Write()
-	cluster.Set("status.datacenters.dc1.decommissionProgress", "Decommissioning").Write()
-	first.Terminate().Updating().True("Decommission").Write("operation.started dc1 decommission")
+	cluster.Set("status.datacenters.dc1.decommissionProgress", "Decommissioning").Write("operation.started dc1 decommission")
+	first.Terminate().Updating().True("Decommission").Write()
 	first.Delete("operation.completed dc1 decommission", "rack.removed dc1/default", "datacenter.removed dc1")
 	cluster.Unset("status.datacenters.dc1").Observed().Write("cluster.settled")
 
 	cluster.Edit("cassandra.datacenters", "[{metadata: {name: dc2}, size: 1}, {metadata: {name: dc3}, datacenterName: west, size: 1, racks: [{name: a}]}]").
-		Write("datacenter.added west later", "rack.added west/a later")
+		Write()
 	third := s.Datacenter("dc3", "shop", 1, "a").Set("spec.datacenterName", "west").ManagedBy(cluster)
-	third.Write()
+	third.Write("datacenter.added west later", "rack.added west/a later")
 	third.Up("a").Write("rack.ready west/a later", "datacenter.ready west later")
 	cluster.Copies(third).Observed().Write("cluster.settled")
 }

@@ -44,7 +44,6 @@ func TestAProblemNamesItsField(t *testing.T) {
 		"status.conditions.status must be a":      {dc().Set("status.conditions", "[{type: Ready, status: true}]")},
 		"status.conditions[0].status is missing":  {dc().Set("status.conditions", "[{type: Ready}]")},
 		"same spec.datacenterName":                {dc(), s.Datacenter("dc2", "shop", 1).Set("spec.datacenterName", "dc1")},
-		"spec.jobs[0].command is missing":         {dc(), s.Task("job", "dc1", "x").Set("spec.jobs", "[{name: job}]")},
 		"spec.cassandra.datacenters[0].size is":   {dc(), s.K8ssandra("shop", "[{metadata: {name: dc1}}]")},
 		"spec.cassandra.racks must be a list":     {dc(), s.K8ssandra("shop", "[]").Set("spec.cassandra.racks", "1")},
 		"spec.datacenter.racks is missing":        {scylla().Unset("spec.datacenter.racks")},

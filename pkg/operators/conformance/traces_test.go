@@ -6,7 +6,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 
@@ -70,14 +69,9 @@ type version struct {
 
 var loadTraces = sync.OnceValues(func() ([]trace, error) {
 	steps, annotated := map[string][]story.Step{}, map[string]bool{}
-	files, err := filepath.Glob(testkit.Path("test/testdata/traces/*/*"))
-	if err != nil {
-		return nil, err
-	}
-	for _, file := range files {
-		if strings.HasSuffix(file, ".md") {
-			continue
-		}
+	derived, _ := filepath.Glob(testkit.Path("test/testdata/traces/derived/*"))
+	recorded, _ := filepath.Glob(testkit.Path("test/testdata/traces/recorded/*"))
+	for _, file := range slices.Concat(derived, recorded) {
 		name := filepath.Base(filepath.Dir(file)) + "/" + filepath.Base(file)
 		versions, err := testkit.ReadTrace(name)
 		if err != nil {

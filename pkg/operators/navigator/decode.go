@@ -34,8 +34,8 @@ type cluster struct {
 }
 
 type pool struct {
-	datacenter, rack string
-	replicas, ready  int
+	name, datacenter, rack string
+	replicas, ready        int
 	// built is true once the pool's StatefulSet exists.
 	built bool
 }
@@ -60,6 +60,7 @@ func (Operator) Decode(meta operators.Meta, data []byte) (operators.Decoded, err
 		name := check.Name(at+"name", raw.Name)
 		check.Unique(at+"name", name, names)
 		p := pool{
+			name:       name,
 			datacenter: check.NameOr(at+"datacenter", raw.Datacenter, defaultDatacenter),
 			rack:       check.NameOr(at+"rack", raw.Rack, name),
 			replicas:   check.CountOr(at+"replicas", raw.Replicas, 1),

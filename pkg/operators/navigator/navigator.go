@@ -3,6 +3,7 @@ package navigator
 
 import (
 	"slices"
+	"strconv"
 
 	"knative.dev/eventing-cassandra/internal/workload"
 	"knative.dev/eventing-cassandra/pkg/operators"
@@ -19,7 +20,7 @@ func (Operator) Name() string { return "Navigator" }
 func (Operator) WorkloadLabels() workload.Labels {
 	return workload.Labels{
 		MarkKey: "app", MarkValue: "cassandracluster",
-		Cluster: "navigator.jetstack.io/cassandra-cluster-name",
+		Cluster: "navigator.jetstack.io/cassandra-cluster-name", Rack: "navigator.jetstack.io/cassandra-node-pool-name",
 	}
 }
 
@@ -32,17 +33,29 @@ func (Operator) Kinds() []operators.Kind {
 }
 
 // Observe implements operators.Operator.
-func (Operator) Observe(resources []operators.Resource) (operators.Report, error) {
+func (o Operator) Observe(resources []operators.Resource) (operators.Report, error) {
+	return o.ObserveWithPods(resources, workload.Finder{})
+}
+
+// ObserveWithPods implements operators.PodReader.
+func (Operator) ObserveWithPods(resources []operators.Resource, pods workload.Finder) (operators.Report, error) {
 	meta, c := resources[0].Meta, resources[0].Content.(*cluster)
+	layout := c.layout()
+	for _, dc := range layout {
+		for i := range dc.Racks {
+			dc.Racks[i].Pods = c.podsOf(meta, dc.Name, dc.Racks[i].Name, pods)
+		}
+	}
 	return operators.Report{
 		Observation: topology.Observation{
 			UID:         meta.UID,
 			Created:     meta.Created,
-			HasBeenUp:   c.hasBeenUp(),
+			HasBeenUp:   c.hasBeenUp() || podsHaveServed(layout, meta.Created),
 			Terminating: meta.Terminating,
 			Converged:   c.whole(),
 			KeepsAbsent: c.unplacedPods,
-			Datacenters: c.layout(),
+			Datacenters: layout,
+			Progress:    c.progress(),
 		},
 		// The Service lists only a dummy port, so there is no name to choose by.
 		Access: operators.Access{Service: "cass-" + meta.Name + "-nodes", Port: 9042},
@@ -54,6 +67,14 @@ func (p pool) whole() bool { return p.built && p.ready >= p.replicas }
 func (c *cluster) whole() bool {
 	return slices.ContainsFunc(c.pools, func(p pool) bool { return p.ready > 0 }) &&
 		!slices.ContainsFunc(c.pools, func(p pool) bool { return !p.whole() })
+}
+
+func (c *cluster) progress() string {
+	ready := 0
+	for _, p := range c.pools {
+		ready += p.ready
+	}
+	return strconv.Itoa(ready)
 }
 
 // hasBeenUp looks for what a first start-up never shows: it makes every pool's

@@ -3,6 +3,8 @@ package scylla
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"knative.dev/eventing-cassandra/pkg/operators"
@@ -42,6 +44,7 @@ type rackStatus struct {
 
 type cluster struct {
 	datacenter string
+	release    string
 	racks      []rack
 	// revision changes with the settings that are sure to replace every pod.
 	revision string
@@ -52,12 +55,20 @@ type cluster struct {
 	countsOnly                       bool
 	observedGeneration               int64
 	available, progressing, degraded field.Condition
-	firstChange, lastChange          time.Time
+	// rollout is the condition of the controller that makes and updates the StatefulSets.
+	rollout field.Condition
+	// onlyJobsRun and onlyJobsFail say that nothing but cleanup Jobs makes the cluster Progressing or Degraded.
+	onlyJobsRun, onlyJobsFail bool
+	firstChange, lastChange   time.Time
 }
 
 type rack struct {
 	name  string
 	asked int
+	// release is the version of the rack's first pod.
+	release string
+	// stale says that the StatefulSet has just been changed.
+	stale bool
 	// fresh says that the counts describe the StatefulSet as it is now.
 	fresh                         bool
 	members, ready, updated       int
@@ -78,6 +89,7 @@ func (Operator) Decode(meta operators.Meta, data []byte) (operators.Decoded, err
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q%q%q", spec.Version, spec.Repository, spec.ForceRedeploymentReason))
 	c := &cluster{
 		datacenter:         check.Name("spec.datacenter.name", spec.Datacenter.Name),
+		release:            spec.Version,
 		revision:           fmt.Sprintf("%x", digest[:6]),
 		upgrading:          status.Upgrade != nil,
 		countsOnly:         len(status.Conditions) == 0 && status.RackCount == nil,
@@ -105,9 +117,11 @@ func (Operator) Decode(meta operators.Meta, data []byte) (operators.Decoded, err
 	return decoded, check.Err()
 }
 
-// keepConditions drops the dozens of per-controller conditions, whose names only end in the three that matter.
+// keepConditions drops the dozens of per-controller conditions, whose names only end in the three that matter most.
 func (c *cluster) keepConditions(all field.Conditions) {
 	c.available, c.progressing, c.degraded = all.Get("Available"), all.Get("Progressing"), all.Get("Degraded")
+	c.rollout = all.Get("StatefulSetControllerProgressing")
+	c.onlyJobsRun, c.onlyJobsFail = onlyJobs(all, "Progressing"), onlyJobs(all, "Degraded")
 	c.lastChange = all.LastChange()
 	c.firstChange = c.lastChange
 	for _, condition := range all {
@@ -117,9 +131,17 @@ func (c *cluster) keepConditions(all field.Conditions) {
 	}
 }
 
+// onlyJobs reports whether the Job controller's is the only one of the conditions that make up the named one to be True.
+func onlyJobs(all field.Conditions, name string) bool {
+	jobs := "JobController" + name
+	return all.Get(jobs).True && !slices.ContainsFunc(all, func(c field.Condition) bool {
+		return c.True && strings.HasSuffix(c.Type, name) && c.Type != name && c.Type != jobs
+	})
+}
+
 func (r *rack) readStatus(check *field.Checker, status rackStatus) {
 	at := "status.racks." + r.name + "."
-	r.fresh = !status.Stale
+	r.fresh, r.stale, r.release = !status.Stale, status.Stale, status.Version
 	r.members = check.Count(at+"members", status.Members)
 	r.ready = check.Count(at+"readyMembers", status.ReadyMembers)
 	r.updated = check.CountOr(at+"updatedMembers", status.UpdatedMembers, r.members)

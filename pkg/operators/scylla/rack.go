@@ -3,23 +3,19 @@ package scylla
 import (
 	"slices"
 
+	"knative.dev/eventing-cassandra/internal/model"
 	"knative.dev/eventing-cassandra/pkg/topology"
 )
 
 // whole reports whether the rack has exactly the members asked for, ready and up to date.
 // Comparing ready with members is not enough: both are 0 before the rack is built.
-func (r rack) whole() bool {
-	return r.fresh && r.members == r.asked && r.ready == r.asked && r.updated == r.asked &&
-		!r.leaving && !r.replacing && !r.upgrading
+func (v version) whole(r rack) bool {
+	// A Service can keep its label from a decommission long ago, and the rack then shows a member leaving for good.
+	leaving := r.leaving && !v.rolledOut()
+	return r.fresh && r.members == r.asked && r.ready == r.asked && r.updated == r.asked && !leaving && !r.replacing && !r.upgrading
 }
 
 func (r rack) unfilled() bool { return r.members != r.asked || r.ready < r.asked }
-
-// restarting reports whether ready pods run an old template. One such pod proves
-// nothing, since a pod that is being evicted also counts as ready but not updated.
-func (r rack) restarting() bool {
-	return r.fresh && r.updated < r.ready && r.updated < r.members-1
-}
 
 func (v version) rackView(i int) topology.RackView {
 	r := v.racks[i]
@@ -29,10 +25,12 @@ func (v version) rackView(i int) topology.RackView {
 		Health:   v.health(i),
 		Revision: v.revision,
 		// The operator fills every rack before it replaces any pod.
-		RevisionWaits: !v.countsOnly && !v.progressing.False && slices.ContainsFunc(v.racks[i+1:], rack.unfilled),
+		RevisionWaits: !v.countsOnly && !v.rolledOut() && slices.ContainsFunc(v.racks[i+1:], rack.unfilled),
 		// A rack that is meant to be empty is not being built.
 		FirstStart: r.members == 0 && r.asked > 0,
 		Work:       v.work(i),
+		Version:    v.release,
+		Pods:       v.pods[i],
 	}
 	if r.members != r.asked {
 		view.Present = r.members
@@ -45,11 +43,11 @@ func (v version) health(i int) topology.Health {
 	switch {
 	case !v.answered() || !r.fresh:
 		return topology.Unknown
-	case r.members != r.asked, r.leaving, r.replacing, r.upgrading, r.restarting():
+	case r.members != r.asked, r.replacing, r.upgrading, v.restarting(i):
 		return topology.Busy
 	case r.ready < r.members:
 		return topology.Missing
-	case r.whole() && (v.countsOnly || v.progressing.False || v.movedOn(i)):
+	case v.whole(r) && (v.countsOnly || v.rolledOut() || v.movedOn(i)):
 		return topology.Calm
 	default:
 		// A rack also looks whole just before the operator starts on it.
@@ -79,16 +77,23 @@ func (v version) work(i int) []topology.Work {
 		switch {
 		case running:
 			w.Phase, w.Unproven = topology.Running, false
-		case v.answered() && r.whole():
+		case v.answered() && v.whole(r) && v.pods[i].Whole() && !v.pods[i].Outdated():
 			w.Phase = topology.Succeeded
 		}
 		return w
 	}
+	replace := job(topology.Replace, "MemberReplacing", r.replacing)
+	replace.Deletes = model.DeletesOneAtATime
+	restarting, upgrading := v.restarting(i), v.changesRelease(i)
+	upgrade := job(topology.Upgrade, "RackUpgrading", r.upgrading || (restarting && upgrading))
+	if r.release != v.release {
+		upgrade.FromVersion = r.release
+	}
 	return []topology.Work{
 		job(topology.ScaleUp, "", v.answered() && itsTurn && r.fresh && r.members < r.asked),
-		job(topology.ScaleDown, "MemberLeaving", r.leaving || v.answered() && itsTurn && r.members > r.asked),
-		job(topology.Replace, "MemberReplacing", r.replacing),
-		job(topology.Upgrade, "RackUpgrading", r.upgrading || r.restarting() && v.upgrading),
-		job(topology.RollingRestart, "", r.restarting() && !r.upgrading && !v.upgrading),
+		job(topology.ScaleDown, "MemberLeaving", r.members > r.asked && (r.leaving || (v.answered() && itsTurn))),
+		replace,
+		upgrade,
+		job(topology.RollingRestart, "", restarting && !upgrading),
 	}
 }

@@ -2,6 +2,8 @@
 package scylla
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -14,6 +16,9 @@ import (
 // firstPass is how long after the first condition a new cluster's Available may appear.
 const firstPass = time.Minute
 
+// firstRollout is how long after the first condition a new cluster's rollout may begin. It then goes on until all nodes are up.
+const firstRollout = 30 * time.Second
+
 // Operator implements operators.Operator.
 type Operator struct{}
 
@@ -24,7 +29,7 @@ func (Operator) Name() string { return "Scylla" }
 func (Operator) WorkloadLabels() workload.Labels {
 	return workload.Labels{
 		MarkKey: "app.kubernetes.io/managed-by", MarkValue: "scylla-operator",
-		Cluster: "scylla/cluster", Version: "scylla/scylla-version",
+		Cluster: "scylla/cluster", Rack: "scylla/rack", Version: "scylla/scylla-version",
 	}
 }
 
@@ -36,31 +41,59 @@ func (Operator) Kinds() []operators.Kind {
 }
 
 // Observe implements operators.Operator.
-func (Operator) Observe(resources []operators.Resource) (operators.Report, error) {
+func (o Operator) Observe(resources []operators.Resource) (operators.Report, error) {
+	return o.ObserveWithPods(resources, workload.Finder{})
+}
+
+// ObserveWithPods implements operators.PodReader.
+func (Operator) ObserveWithPods(resources []operators.Resource, pods workload.Finder) (operators.Report, error) {
 	meta := resources[0].Meta
 	v := version{cluster: resources[0].Content.(*cluster), generation: meta.Generation}
-	datacenter := topology.DatacenterView{Name: v.datacenter}
-	for i := range v.racks {
-		datacenter.Racks = append(datacenter.Racks, v.rackView(i))
+	members, updated := 0, 0
+	for _, r := range v.racks {
+		// The StatefulSets belong to a ScyllaDBDatacenter, whose UID we do not know.
+		v.pods = append(v.pods, pods.Rack(meta.Name+"-"+v.datacenter+"-"+r.name, "", r.asked))
+		members, updated = members+r.members, updated+r.updated
 	}
-	return operators.Report{
-		Observation: topology.Observation{
-			UID:         meta.UID,
-			Created:     meta.Created,
-			HasBeenUp:   v.hasBeenUp(),
-			Terminating: meta.Terminating,
-			Converged:   v.converged(),
-			KeepsAbsent: v.removing,
-			Datacenters: []topology.DatacenterView{datacenter},
-		},
-		Access: operators.Access{Service: meta.Name + "-client", PortName: "cql", Port: 9042},
-	}, nil
+	o := topology.Observation{
+		UID:         meta.UID,
+		Created:     meta.Created,
+		HasBeenUp:   v.hasBeenUp(),
+		Terminating: meta.Terminating,
+		Converged:   v.converged(),
+		KeepsAbsent: v.removing,
+		Unanswered:  !v.answered(),
+		Progress:    fmt.Sprint(members, updated),
+		Datacenters: []topology.DatacenterView{v.view()},
+		Habits:      v,
+	}
+	if v.degraded.True && !v.onlyJobsFail {
+		o.Error = cmp.Or(v.degraded.Message, v.degraded.Reason)
+	}
+	return operators.Report{Observation: o, Access: operators.Access{Service: meta.Name + "-client", PortName: "cql", Port: 9042}}, nil
 }
 
 // version is a cluster at one generation of its spec.
 type version struct {
 	*cluster
 	generation int64
+	// pods has an entry for each rack.
+	pods []*workload.Rack
+	// rewritten names the racks whose StatefulSet has been given a new template, as far as the status shows.
+	rewritten []string
+}
+
+func (v version) view() topology.DatacenterView {
+	datacenter := topology.DatacenterView{Name: v.datacenter}
+	for i := range v.racks {
+		datacenter.Racks = append(datacenter.Racks, v.rackView(i))
+	}
+	return datacenter
+}
+
+// rolledOut reports whether the operator has finished on the StatefulSets. Its cleanup Jobs come afterwards, and may never end.
+func (v version) rolledOut() bool {
+	return v.progressing.False || (v.onlyJobsRun && v.rollout.False && v.current(v.rollout))
 }
 
 func (v version) current(c field.Condition) bool {
@@ -81,11 +114,11 @@ func (v version) answered() bool {
 
 func (v version) converged() bool {
 	if !v.answered() || v.removing || v.upgrading || !v.hasPods() ||
-		slices.ContainsFunc(v.racks, func(r rack) bool { return !r.whole() }) {
+		slices.ContainsFunc(v.racks, func(r rack) bool { return !v.whole(r) }) {
 		return false
 	}
 	return v.countsOnly ||
-		v.progressing.False && v.available.True && v.current(v.available) && v.degraded.False && v.current(v.degraded)
+		v.rolledOut() && v.available.True && v.current(v.available) && (v.degraded.False || v.onlyJobsFail) && v.current(v.degraded)
 }
 
 func (v version) hasPods() bool {
@@ -99,8 +132,10 @@ func (v version) hasBeenUp() bool {
 		return true
 	case slices.ContainsFunc(v.racks, func(r rack) bool { return r.leaving || r.replacing || r.upgrading }):
 		return true
+	case v.rollout.True && v.rollout.Since.Sub(v.firstChange) > firstRollout:
+		return true
 	case v.available.True:
-		return v.hasPods() && (v.progressing.False || v.generation > 1)
+		return v.hasPods() && (v.progressing.False || v.rollout.False || v.generation > 1)
 	default:
 		return v.available.False && v.available.Since.Sub(v.firstChange) > firstPass
 	}

@@ -1,8 +1,10 @@
-package topology
+package judge
 
 import (
 	"cmp"
 	"fmt"
+
+	"knative.dev/eventing-cassandra/internal/model"
 )
 
 // verification asks the ring before an event says that nodes are up.
@@ -12,7 +14,7 @@ type verification struct {
 	waitingFor string
 }
 
-func (v *verification) confirms(datacenters ...Datacenter) bool {
+func (v *verification) confirms(datacenters ...model.Datacenter) bool {
 	if !v.Verify {
 		return true
 	}
@@ -21,16 +23,16 @@ func (v *verification) confirms(datacenters ...Datacenter) bool {
 	return lacking == ""
 }
 
-func (v *verification) lacking(datacenters []Datacenter) string {
+func (v *verification) lacking(datacenters []model.Datacenter) string {
 	ring := v.Ring
 	switch {
 	case ring == nil:
-		return cmp.Or(v.cluster.WaitingFor, "an answer from Cassandra")
-	case ring.Outcome != Answered:
+		return cmp.Or(v.state.WaitingFor, "an answer from Cassandra")
+	case ring.Outcome != model.Answered:
 		return "an answer from Cassandra: " + ring.Problem
 	}
 	for _, dc := range datacenters {
-		if lacking := lackingIn(&dc, ring.Nodes); lacking != "" && !dc.Stopped {
+		if lacking := lackingInRing(&dc, ring.Nodes); lacking != "" && !dc.Stopped {
 			return lacking
 		}
 	}
@@ -44,23 +46,23 @@ func (v *verification) lacking(datacenters []Datacenter) string {
 	}
 }
 
-func lackingIn(dc *Datacenter, nodes []Node) string {
+func lackingInRing(dc *model.Datacenter, nodes []model.Node) string {
 	members := map[string]int{}
 	for _, node := range nodes {
 		if node.Datacenter != dc.Name {
 			continue
 		}
 		switch {
-		case dc.rack(node.Rack) == nil:
-			return fmt.Sprintf("node %s to leave the ring: its rack %s is not in the layout", node.HostID, node.place())
+		case dc.Rack(node.Rack) == nil:
+			return fmt.Sprintf("node %s to leave the ring: its rack %s is not in the layout", node.HostID, node.Place())
 		case node.Down:
-			return fmt.Sprintf("node %s in %s to answer", node.HostID, node.place())
+			return fmt.Sprintf("node %s in %s to answer", node.HostID, node.Place())
 		}
 		members[node.Rack]++
 	}
 	for _, rack := range dc.Racks {
 		if members[rack.Name] != rack.Nodes {
-			return fmt.Sprintf("%d nodes in %s; the ring has %d", rack.Nodes, Place{dc.Name, rack.Name}, members[rack.Name])
+			return fmt.Sprintf("%d nodes in %s; the ring has %d", rack.Nodes, model.Place{Datacenter: dc.Name, Rack: rack.Name}, members[rack.Name])
 		}
 	}
 	return ""

@@ -1,0 +1,144 @@
+package evidence
+
+import (
+	"slices"
+
+	"knative.dev/eventing-cassandra/internal/model"
+	"knative.dev/eventing-cassandra/internal/workload"
+)
+
+// blocking lists the reasons that need a person.
+var blocking = []string{
+	workload.ReasonUnschedulable, workload.ReasonImagePull, workload.ReasonCrashLoop,
+	workload.ReasonContainerConfig, workload.ReasonContainerCreate,
+}
+
+// byPods names the rack's pods that are not ready.
+func (r *rack) byPods(all []rack) model.Evidence {
+	e := model.Evidence{Place: r.place, Witness: model.ByPods, AtWork: r.AtWork, Wait: explanationWait}
+	places := 0
+	for i := range r.Pods.Pools {
+		pool := &r.Pods.Pools[i]
+		places += len(pool.Members)
+		e.AtWork = e.AtWork || pool.Rolling()
+		for ordinal, member := range pool.Members {
+			switch member.State {
+			case workload.Down:
+				node := downNode(member)
+				node.Datacenter, node.Touch = r.dc.Name, r.touch(pool, ordinal, all)
+				e.Down = append(e.Down, node)
+			case workload.Unknown:
+				e.Unsure = append(e.Unsure, member.Name)
+			case workload.Up:
+			}
+		}
+	}
+	// A pod that has been removed counts until the rack's new size does, so that removing a missing node is no recovery.
+	if pool := &r.Pods.Pools[0]; len(r.Pods.Pools) == 1 {
+		for ordinal := places; ordinal < r.Size; ordinal++ {
+			e.Unsure = append(e.Unsure, pool.PodName(ordinal))
+		}
+	}
+	return e
+}
+
+func downNode(member workload.Member) model.DownNode {
+	pod := member.Pod
+	if pod == nil {
+		return model.DownNode{Name: member.Name, Reason: workload.ReasonAbsent, Inferred: true}
+	}
+	return model.DownNode{
+		Name: member.Name, Reason: pod.Reason, Since: pod.LostAt, Going: pod.Terminating, Blocked: slices.Contains(blocking, pod.Reason),
+	}
+}
+
+// touch says what the open work is doing to a pod that is down.
+func (r *rack) touch(pool *workload.Pool, ordinal int, all []rack) model.Touch {
+	member := pool.Members[ordinal]
+	switch {
+	case r.stopping(), r.removes(pool, ordinal):
+		return model.TakingDown
+	case member.Pod != nil && member.Pod.Terminating:
+		if rollsOut(pool, ordinal) || r.deletes(member, all) {
+			return model.TakingDown
+		}
+		return model.Untouched
+	case r.names(member):
+		return model.BringingUp
+	case !fresh(member):
+		return model.Untouched
+	case ordinal >= pool.Asked-r.added(), r.doing(model.Resume, model.Restore), rollsIn(pool, ordinal), r.deletes(member, all):
+		return model.BringingUp
+	default:
+		return model.Untouched
+	}
+}
+
+// fresh reports whether the member has no pod yet, or one that has never been ready.
+func fresh(member workload.Member) bool { return member.Pod == nil || member.Pod.LostAt.IsZero() }
+
+// removes reports whether the operator is taking the pod out of the rack now.
+func (r *rack) removes(pool *workload.Pool, ordinal int) bool {
+	switch {
+	case pool.Set == nil:
+		return false
+	case ordinal >= pool.Set.Replicas:
+		// A StatefulSet that shrinks with no work to explain it has lost its pods.
+		return r.AtWork && ordinal < pool.Asked-r.added()
+	default:
+		// The highest ordinal leaves the ring first, and only then the StatefulSet.
+		return ordinal >= pool.Asked && ordinal == pool.Set.Replicas-1 && slices.ContainsFunc(r.work, func(o model.Operation) bool {
+			return o.Type == model.ScaleDown && (len(o.Pods) == 0 || slices.Contains(o.Pods, pool.PodName(ordinal)))
+		})
+	}
+}
+
+// rollsOut reports whether a rolling update has come to this pod, which is being deleted.
+// It takes one pod at a time, from the highest ordinal down.
+func rollsOut(pool *workload.Pool, ordinal int) bool {
+	set := pool.Set
+	if set == nil || ordinal >= set.Replicas {
+		return false
+	}
+	// The controller deletes the first pod before it writes the new revision.
+	unwritten := !set.Current && set.Revision != "" && ordinal == set.Replicas-1
+	inTurn := pool.Outdated(pool.Members[ordinal]) && !slices.ContainsFunc(pool.Members[ordinal+1:set.Replicas], pool.Outdated)
+	return ordinal >= set.Partition && (unwritten || inTurn)
+}
+
+// rollsIn reports whether a rolling update waits for this new pod: those above it are updated, and those below are not.
+func rollsIn(pool *workload.Pool, ordinal int) bool {
+	if !pool.Rolling() || ordinal < pool.Set.Partition || pool.Outdated(pool.Members[ordinal]) {
+		return false
+	}
+	updated := func(m workload.Member) bool { return m.Pod != nil && !pool.Outdated(m) }
+	return !slices.ContainsFunc(pool.Members[ordinal+1:], pool.Outdated) && !slices.ContainsFunc(pool.Members[:ordinal], updated)
+}
+
+func (r *rack) names(member workload.Member) bool {
+	return slices.ContainsFunc(r.work, func(o model.Operation) bool { return slices.Contains(o.Pods, member.Name) })
+}
+
+// deletes reports whether work that deletes pods by itself accounts for this one.
+func (r *rack) deletes(member workload.Member, all []rack) bool {
+	return r.names(member) || slices.ContainsFunc(r.work, func(o model.Operation) bool {
+		return o.Deletes == model.DeletesMany || (o.Deletes == model.DeletesOneAtATime && firstDeleted(o.Place, all) == member.Name)
+	})
+}
+
+// firstDeleted names the first pod of a place that is being deleted or made again.
+func firstDeleted(place model.Place, all []rack) string {
+	for _, r := range all {
+		if r.Pods == nil || !place.Covers(r.place) {
+			continue
+		}
+		for _, pool := range r.Pods.Pools {
+			for _, member := range pool.Members {
+				if member.State == workload.Down && (fresh(member) || member.Pod.Terminating) {
+					return member.Name
+				}
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,160 @@
+package model
+
+import (
+	"time"
+
+	"knative.dev/eventing-cassandra/internal/workload"
+)
+
+// Facts is what was asked of a cluster and what is done, with every operator's habit taken out.
+type Facts struct {
+	UID    string
+	Origin Origin
+	// Terminating says that the cluster is being deleted, so nothing it shows is news.
+	Terminating bool
+	// Provisional says that the operator has accepted no layout yet. Datacenters is then empty.
+	Provisional bool
+	// Finished says that the operator, for the cluster as a whole, has nothing left to do.
+	Finished bool
+	// Queued says that more work is asked for, so the cluster is not about to settle.
+	Queued bool
+	// Incomplete says that more datacenters may be asked for than are shown.
+	Incomplete bool
+	// Unanswered says that there is an edit which the operator has not carried out.
+	Unanswered bool
+	// Error is the operator's own account of what fails.
+	Error string
+	// Progress changes whenever the operator's status shows that work has moved.
+	Progress string
+	// Refusal is set in the one step in which an edit is found refused.
+	Refusal     string
+	Datacenters []DatacenterFacts
+	// Operations holds the open ones and those that have just ended, in the order in which to tell of them.
+	Operations []Operation
+}
+
+// Origin says where a cluster that is not known to be up comes from.
+type Origin int
+
+// The origins.
+const (
+	// New is a cluster whose first start is news.
+	New Origin = iota
+	// InService is a cluster that has been up.
+	InService
+	// Restored is a cluster that starts with the data of an earlier life.
+	Restored
+)
+
+// DatacenterFacts is one datacenter that the operator has accepted.
+type DatacenterFacts struct {
+	Name, UID, ResourceName string
+	Stopped, Leaving        bool
+	// HasRun says that it was up as a whole before we first looked.
+	HasRun bool
+	Racks  []RackFacts
+}
+
+// RackFacts is one rack that the operator has accepted.
+type RackFacts struct {
+	Name string
+	// Asked is the size asked for. Size is that after the last finished change, or Asked until the rack has been built.
+	Asked, Size int
+	// HasRun says that it was up before we first looked.
+	HasRun bool
+	// Done says that the operator has carried out all that was asked of the rack.
+	Done bool
+	// Changing is true from the first sign of a change until it is Done.
+	Changing bool
+	// Changed says that the operator is changing the rack now, or has just finished a change.
+	Changed bool
+	// AtWork says that the operator may be stopping or starting nodes here now.
+	AtWork bool
+	// OutOfSight says that the rack may still run, but nothing more will be heard of it.
+	OutOfSight bool
+	// Status is the operator's guess at the rack's health. It is nil where the status says nothing.
+	Status *Evidence
+	// Pods is nil where they are not seen.
+	Pods *workload.Rack
+}
+
+// Operation is a piece of operator work.
+type Operation struct {
+	Place
+	// ID is empty for work that was under way at discovery, until it ends.
+	ID                     string
+	Type                   OperationType
+	OperatorName           string
+	FromVersion, ToVersion string
+	// Since is zero if the start was not seen.
+	Since   time.Time
+	Outcome Outcome
+	// Paused says that it waits for a person, and touches no node meanwhile.
+	Paused bool
+	// Removed says that it ended because its place is gone.
+	Removed bool
+	// Reason and FailedPods tell of a failure.
+	Reason     string
+	FailedPods []string
+	// Pods names the pods that the work replaces, and Deletes says which others it may.
+	Pods    []string
+	Deletes Deletes
+}
+
+// Outcome is how an operation has ended.
+type Outcome int
+
+// The outcomes.
+const (
+	Open Outcome = iota
+	Completed
+	Failed
+)
+
+// Deletes says which pods an operator deletes itself, rather than through a StatefulSet's rolling update.
+type Deletes int
+
+// The ways to delete pods.
+const (
+	DeletesNone Deletes = iota
+	DeletesOneAtATime
+	DeletesMany
+)
+
+// OperationType is the value of the `operation` attribute.
+type OperationType string
+
+// The operation types that a rule names. Package topology lists them all.
+const (
+	ScaleUp         OperationType = "scale-up"
+	ScaleDown       OperationType = "scale-down"
+	Upgrade         OperationType = "upgrade"
+	Reconfigure     OperationType = "reconfigure"
+	ResizeStorage   OperationType = "resize-storage"
+	Cleanup         OperationType = "cleanup"
+	Rebuild         OperationType = "rebuild"
+	UpgradeSSTables OperationType = "upgradesstables"
+	Decommission    OperationType = "decommission"
+	RemoveNode      OperationType = "removenode"
+	Stop            OperationType = "stop"
+	Resume          OperationType = "resume"
+	Backup          OperationType = "backup"
+	Restore         OperationType = "restore"
+	Other           OperationType = "other"
+)
+
+// Disruptive reports whether the work changes layout, size, version or
+// configuration, or restarts nodes. Maintenance does none of that.
+func (t OperationType) Disruptive() bool {
+	switch t {
+	case Cleanup, Rebuild, UpgradeSSTables, RemoveNode, Backup, Other:
+		return false
+	default:
+		return true
+	}
+}
+
+// Disrupts reports whether the operation is open, disruptive and at work on the rack.
+func (o *Operation) Disrupts(rack Place) bool {
+	return o.Outcome == Open && !o.Paused && o.Type.Disruptive() && o.Covers(rack)
+}

@@ -1,0 +1,85 @@
+package model
+
+import "slices"
+
+// Overall is a cluster's state in one word.
+type Overall string
+
+// The overall states.
+const (
+	OverallInitializing Overall = "Initializing"
+	OverallReady        Overall = "Ready"
+	OverallChanging     Overall = "Changing"
+	OverallDegraded     Overall = "Degraded"
+	OverallStopped      Overall = "Stopped"
+	OverallDeleted      Overall = "Deleted"
+)
+
+// SumUp derives the overall state from the phases.
+func (s *State) SumUp() Overall {
+	switch {
+	case s.Life.Name == Deleted:
+		return OverallDeleted
+	case s.Stopped():
+		return OverallStopped
+	case s.Life.Name != Running:
+		return OverallInitializing
+	case s.Health.Name != Whole:
+		return OverallDegraded
+	case s.UnderChange():
+		return OverallChanging
+	default:
+		return OverallReady
+	}
+}
+
+// UnderChange reports whether the operator has taken up a change that is not over.
+func (s *State) UnderChange() bool {
+	changing := func(dc Datacenter) bool {
+		return !dc.Stopped && slices.ContainsFunc(dc.Racks, func(rack Rack) bool { return rack.Changing })
+	}
+	disruptive := func(o Operation) bool { return o.Outcome == Open && o.Type.Disruptive() }
+	return s.Changes.Name == Changing || slices.ContainsFunc(s.Datacenters, changing) || slices.ContainsFunc(s.Operations, disruptive)
+}
+
+// Stopped reports whether every datacenter was stopped on request.
+func (s *State) Stopped() bool {
+	return len(s.Datacenters) > 0 && !slices.ContainsFunc(s.Datacenters, func(dc Datacenter) bool { return !dc.Stopped })
+}
+
+// Nodes is the sum of the racks' nodes.
+func (s *State) Nodes() int {
+	total := 0
+	for i := range s.Datacenters {
+		total += s.Datacenters[i].Nodes()
+	}
+	return total
+}
+
+// Count adds up the nodes that should run, and those of them that are up. Up is nil unless all were counted.
+func (s *State) Count() (asked int, up *int) {
+	sum, complete, counted := 0, true, false
+	for _, dc := range s.Datacenters {
+		for _, rack := range dc.Racks {
+			switch {
+			case rack.Count.Witness != "":
+				asked, sum, counted = asked+rack.Count.Asked, sum+rack.Count.Up, true
+			case dc.ShouldRun():
+				// A rack that has yet to be built has no StatefulSet to be seen.
+				asked, complete = asked+rack.Nodes, complete && (!rack.Ready || rack.Nodes == 0)
+			}
+		}
+	}
+	if complete && counted {
+		return asked, &sum
+	}
+	return asked, nil
+}
+
+// OpenOperations lists the operations that have not ended. The state may be nil.
+func (s *State) OpenOperations() []Operation {
+	if s == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(s.Operations), func(o Operation) bool { return o.Outcome != Open })
+}

@@ -1,0 +1,286 @@
+// Package model holds the words that the three stages share: the facts that the first gives,
+// the evidence of the witnesses, the state that the judge keeps, and the changes between two states.
+package model
+
+import (
+	"slices"
+	"time"
+)
+
+// Phase is a named part of a life, and when it began. Since is zero if that was not seen, or there is no clock.
+type Phase[Name ~string] struct {
+	Name  Name
+	Since time.Time
+}
+
+// Enter moves to the named phase, unless that is the present one.
+func (p *Phase[Name]) Enter(name Name, since time.Time) {
+	if p.Name != name {
+		*p = Phase[Name]{Name: name, Since: since}
+	}
+}
+
+// Life says how far a cluster has come.
+type Life string
+
+// The phases of a life.
+const (
+	// Starting is the time before every node is first up.
+	Starting Life = "Starting"
+	// Restoring is the start of a cluster that has had a life before, so its start is no news.
+	Restoring Life = "Restoring"
+	Running   Life = "Running"
+	Deleted   Life = "Deleted"
+)
+
+// Health says whether nodes are missing. The zero value is Whole.
+type Health string
+
+// The phases of health.
+const (
+	Whole    Health = ""
+	Degraded Health = "Degraded"
+	// Mending is a cluster whose missing nodes are back, while work still keeps others down.
+	// For a consumer it is still degraded.
+	Mending Health = "Mending"
+)
+
+// Changes says whether requested changes are outstanding. The zero value is Settled.
+type Changes string
+
+// The phases of change.
+const (
+	Settled  Changes = ""
+	Changing Changes = "Changing"
+)
+
+// Pace says how outstanding work moves. The zero value is Idle.
+type Pace string
+
+// The phases of pace. Moving begins anew with each sign of progress.
+const (
+	Idle    Pace = ""
+	Moving  Pace = "Moving"
+	Stalled Pace = "Stalled"
+)
+
+// Service says whether any node of a datacenter is up. The zero value is Serving.
+type Service string
+
+// The phases of service.
+const (
+	Serving Service = ""
+	// Failing is a datacenter with no node up, for too short a time to report.
+	Failing Service = "Failing"
+	Down    Service = "Down"
+)
+
+// State is all that the judge knows of a cluster.
+type State struct {
+	UID     string
+	Life    Phase[Life]
+	Health  Phase[Health]
+	Changes Phase[Changes]
+	Pace    Phase[Pace]
+	// Overall sums the others up.
+	Overall     Phase[Overall]
+	Datacenters []Datacenter
+	Absences    []Absence
+	// OutageSince is when the first node of the present outage went.
+	OutageSince time.Time
+	Progress    Progress
+	// Operations holds the open ones, and those that ended in the latest step.
+	Operations []Operation
+	// Finished names what has finished since the cluster was last settled, sorted.
+	Finished []string
+	// Outstanding says what keeps the cluster from being settled, or is empty.
+	Outstanding string
+	// Ring is nil unless Cassandra itself is asked.
+	Ring *Ring
+	// WaitingFor says what the ring has yet to show.
+	WaitingFor string
+
+	// Latest holds the words for the events of the latest step. It is not saved.
+	Latest Latest
+}
+
+// Latest is what the judge found in one step.
+type Latest struct {
+	// Discovered says that this was the first sight of a cluster that is not new.
+	Discovered bool
+	// Verified says that the ring had to confirm readiness.
+	Verified bool
+	// Refusal says which edit the operator has just refused.
+	Refusal string
+	// Restoring says that the cluster was starting with the data of an earlier life.
+	Restoring bool
+	// Settled is set if the cluster settled in this step, perhaps from a change that began in it too.
+	Settled *Settlement
+	// Outage and Stall say what is wrong, if anything is.
+	Outage, Stall Trouble
+}
+
+// Settlement is the end of a time of change.
+type Settlement struct {
+	Since    time.Time
+	Finished []string
+}
+
+// Trouble is a reason in words, and the pods behind it.
+type Trouble struct {
+	Reason string
+	Pods   []DownNode
+}
+
+// Datacenter is the state of a datacenter.
+type Datacenter struct {
+	Name, UID, ResourceName string
+	// Initial is true if it was there before the cluster was first up.
+	Initial bool
+	// Ready is true once all its nodes have been up.
+	Ready bool
+	// Stopped and Leaving say that its nodes are not meant to run.
+	Stopped, Leaving bool
+	Service          Phase[Service]
+	Racks            []Rack
+}
+
+// Rack is the state of a rack.
+type Rack struct {
+	Name string
+	// Nodes counts finished changes only. Until the rack is Ready it is the size asked for.
+	Nodes          int
+	Initial, Ready bool
+	// Changing is true from the first sign of a change until the operator has finished on the rack.
+	Changing bool
+	Count    Count
+}
+
+// Count is how many of a rack's nodes are up, as far as the pods or the ring show it.
+type Count struct {
+	// Witness is the one that was counted. It is empty if neither is seen.
+	Witness Witness `json:"witness,omitempty"`
+	Up      int     `json:"up,omitempty"`
+	// Asked is how many should be up.
+	Asked int `json:"asked,omitempty"`
+}
+
+// Absence is a node that one witness says is down.
+type Absence struct {
+	Place
+	Witness Witness `json:"witness"`
+	// Node is a pod's name or a host id. It is empty where the witness speaks of a rack as a whole.
+	Node  string       `json:"node,omitempty"`
+	Phase AbsencePhase `json:"phase"`
+	Since time.Time    `json:"since,omitzero"`
+	// WaitUntil ends the time in which the node may yet return, or an explanation may come.
+	WaitUntil time.Time `json:"waitUntil,omitzero"`
+	// Relapsed says that the node had Returned before it went again.
+	Relapsed bool `json:"relapsed,omitempty"`
+}
+
+// AbsencePhase says what an absence means.
+type AbsencePhase string
+
+// The phases of an absence.
+const (
+	// Excused is a node that work has taken down, or has yet to bring up.
+	Excused AbsencePhase = "Excused"
+	// Awaited is a node that is still down after that work, or that nobody saw go.
+	Awaited AbsencePhase = "Awaited"
+	// Lost is a node that was seen to go with no explanation so far.
+	Lost AbsencePhase = "Lost"
+	// Missing is a node that has been down too long for an explanation to come.
+	Missing AbsencePhase = "Missing"
+	// Returned is a node that is up while the work that excused it goes on. That work will not excuse it again.
+	Returned AbsencePhase = "Returned"
+)
+
+// Progress is what the judge compares to notice that work moves.
+type Progress struct {
+	// Work and Pods are digests. Pods is empty while no pod is seen.
+	Work      string `json:"work,omitempty"`
+	Pods      string `json:"pods,omitempty"`
+	PodsReady int    `json:"podsReady,omitempty"`
+	// Block is a named cause that holds the work up.
+	Block Block `json:"block,omitzero"`
+}
+
+// Block is the operator's error, or a pod that cannot start.
+type Block struct {
+	// Pod and Reason are empty for the operator's error.
+	Pod    string    `json:"pod,omitempty"`
+	Reason string    `json:"reason,omitempty"`
+	Since  time.Time `json:"since,omitzero"`
+}
+
+// Place is a datacenter, a rack in one, or neither.
+type Place struct {
+	Datacenter string `json:"dc"`
+	Rack       string `json:"rack"`
+}
+
+func (p Place) String() string {
+	if p.Rack == "" {
+		return p.Datacenter
+	}
+	return p.Datacenter + "/" + p.Rack
+}
+
+// Covers reports whether the rack is this place, or lies in it.
+func (p Place) Covers(rack Place) bool {
+	return p.Datacenter == rack.Datacenter && (p.Rack == "" || p.Rack == rack.Rack)
+}
+
+// Clone returns a state that can be changed without changing this one. Its Latest is empty.
+func (s *State) Clone() *State {
+	copied := *s
+	copied.Latest = Latest{}
+	copied.Absences, copied.Finished = slices.Clone(s.Absences), slices.Clone(s.Finished)
+	copied.Datacenters = slices.Clone(s.Datacenters)
+	for i := range copied.Datacenters {
+		copied.Datacenters[i].Racks = slices.Clone(s.Datacenters[i].Racks)
+	}
+	return &copied
+}
+
+// Datacenter finds a datacenter by its name and, if both have one, its UID. The state may be nil.
+func (s *State) Datacenter(name, uid string) *Datacenter {
+	if s == nil {
+		return nil
+	}
+	return Find(s.Datacenters, func(dc *Datacenter) bool { return dc.Name == name && (uid == "" || dc.UID == "" || dc.UID == uid) })
+}
+
+// Rack finds a rack. The datacenter may be nil.
+func (d *Datacenter) Rack(name string) *Rack {
+	if d == nil {
+		return nil
+	}
+	return Find(d.Racks, func(rack *Rack) bool { return rack.Name == name })
+}
+
+// Nodes is the sum of the racks' nodes.
+func (d *Datacenter) Nodes() int {
+	total := 0
+	for _, rack := range d.Racks {
+		total += rack.Nodes
+	}
+	return total
+}
+
+// ShouldRun reports whether the datacenter's nodes are meant to be up.
+func (d *Datacenter) ShouldRun() bool { return !d.Stopped && !d.Leaving }
+
+// Starting reports whether the rack has nodes to come that have never been up.
+func (r Rack) Starting() bool { return !r.Ready && r.Nodes > 0 }
+
+// Find returns the first item that passes the test, or nil.
+func Find[T any](items []T, test func(*T) bool) *T {
+	for i := range items {
+		if test(&items[i]) {
+			return &items[i]
+		}
+	}
+	return nil
+}
