@@ -30,6 +30,8 @@ type Cluster struct {
 	Refusals   Refusals `json:"refusals,omitzero"`
 	Ring       *Ring    `json:"ring,omitempty"`
 
+	// Staged is true in every record but those of the first release, which has none of the fields below.
+	Staged bool `json:"staged,omitempty"`
 	// Since holds when each of the present phases began.
 	Since Since `json:"since,omitzero"`
 	// Absences lists the nodes that some witness says are down.

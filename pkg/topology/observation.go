@@ -62,6 +62,8 @@ type Observation struct {
 	Refusal string
 	// Adopted says that the resource was made anew over pods that were already serving.
 	Adopted bool
+	// Withheld says that the cluster is in service in a way that the first release never took for ready.
+	Withheld bool
 	// Unanswered says that there is an edit which the operator has not carried out.
 	Unanswered bool
 	// Error is the operator's own account of what fails.

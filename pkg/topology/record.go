@@ -9,6 +9,18 @@ import (
 
 // A Cluster is the stored form of the judge's state and of the first stage's memo. This file reads it.
 
+// upgraded brings a record of the first release up to date with what that release could not see,
+// so that this is no news. Above all, a cluster that has long been in service must not turn ready now.
+func (c *Cluster) upgraded(o *Observation) *Cluster {
+	if c == nil || c.Staged {
+		return c
+	}
+	known := *c
+	known.Restoring = c.Restoring || (o.Withheld && !c.Ready)
+	known.Refusals.Message = oneLine(o.Refusal)
+	return &known
+}
+
 // Judged gives the cluster as the judge sees it, for use within this module. A nil cluster gives nil.
 func (c *Cluster) Judged() *model.State {
 	if c == nil {

@@ -12,7 +12,7 @@ import (
 // the ring that say why a cluster is degraded, since the first release reads only those.
 func clusterOf(key Key, s *model.State, memo interpret.Memo) *Cluster {
 	c := &Cluster{
-		Key: key, UID: s.UID,
+		Key: key, UID: s.UID, Staged: true,
 		Ready:     s.Life.Name == model.Running,
 		Restoring: s.Life.Name == model.Restoring, Deleted: s.Life.Name == model.Deleted,
 		Unsettled: s.Changes.Name == model.Changing, Degraded: s.Health.Name != model.Whole, Stalled: s.Pace.Name == model.Stalled,

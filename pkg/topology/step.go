@@ -45,6 +45,7 @@ func Advance(prior *Cluster, in Input, clock Clock) (*Cluster, []Change, time.Ti
 	if o.Habits != nil && !o.Terminating {
 		o, habitsMemo = o.Habits.Apply(o, habitsMemo, clock.Now)
 	}
+	prior = prior.upgraded(&o)
 	before, view := prior.Judged(), ringViewOf(in)
 
 	facts, memo := interpret.Interpret(before, prior.memo(), interpret.Input{Report: reportOf(&o), New: in.New, Salt: in.Salt, Now: clock.Now})

@@ -73,6 +73,7 @@ func (c *cluster) read(o topology.Observation, before memo, now time.Time) (topo
 
 		o.Datacenters = append(o.Datacenters, view)
 		o.Converged = o.Converged && r.atRest()
+		o.Withheld = o.Withheld || (o.HasBeenUp && r.conditions.Get("Healthy").False)
 		o.Unanswered = o.Unanswered || r.unanswered()
 		o.Progress += r.progress(c.medusa[d.resourceName])
 		o.Error = cmp.Or(o.Error, r.failure())

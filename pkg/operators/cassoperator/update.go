@@ -66,6 +66,9 @@ func (r *reading) followUpdate(w *topology.Work) {
 	}
 	m.Stage = r.nextStage(first)
 	if m.Stage == noUpdate {
+		if r.current && !updating.True {
+			m.Version = r.fullVersion()
+		}
 		w.Version, w.Mark, w.Shared = m.Version, m.Reported, updating.True || m.Reported == ""
 	} else {
 		r.describeUpdate(w)
@@ -148,7 +151,7 @@ func (r *reading) stoppedShort() bool {
 func (r *reading) noteRest() {
 	m := &r.memo.Update
 	ended := m.Stage != noUpdate
-	if r.current || (ended && (r.onThisVersion() || m.Stage == rolling)) {
+	if ended && (r.onThisVersion() || m.Stage == rolling) {
 		m.Version = r.fullVersion()
 	}
 	if r.idle && r.trusted && !r.working() {

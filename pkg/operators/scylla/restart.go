@@ -8,6 +8,9 @@ import (
 	"knative.dev/eventing-cassandra/pkg/topology"
 )
 
+// longestCleanup is how long the cleanup Jobs of a new cluster may run before they count as stuck.
+const longestCleanup = 10 * time.Minute
+
 // The status does not name a restart. A pod that is being evicted looks the same in it: ready, but not updated.
 
 // restarting reports whether pods of the rack are being moved to a new template.
@@ -29,7 +32,8 @@ func (v version) changesRelease(i int) bool {
 
 // Apply implements topology.Habits. Where no pods are seen, only one sign tells a restart
 // from an eviction: the rack was stale just before. The memo names the racks that were.
-func (v version) Apply(o topology.Observation, memo string, _ time.Time) (topology.Observation, string) {
+func (v version) Apply(o topology.Observation, memo string, now time.Time) (topology.Observation, string) {
+	o.Withheld = v.onlyJobsRun && v.converged() && now.Sub(v.rollout.Since) > longestCleanup
 	before := strings.Split(memo, ",")
 	for i, r := range v.racks {
 		begins := r.stale && r.asked > 0 && r.members == r.asked && r.ready == r.asked
