@@ -107,12 +107,12 @@ func TestABlindAdapterIsSilentAndSaysWhy(t *testing.T) {
 	s.grantAllBut("")
 	s.expect("cluster.degraded demo", "cluster.snapshot demo")
 
-	s.patchCassKopCRD(`{"op": "copy", "from": "/spec/versions/0", "path": "/spec/versions/1"},
+	patchCassKopCRD(t, s.server, `{"op": "copy", "from": "/spec/versions/0", "path": "/spec/versions/1"},
 		{"op": "replace", "path": "/spec/versions/1/name", "value": "v3"},
 		{"op": "replace", "path": "/spec/versions/1/storage", "value": false},
 		{"op": "replace", "path": "/spec/versions/0/served", "value": false}`)
 	s.whileBlind("a version unserved", func() {})
-	s.patchCassKopCRD(`{"op": "replace", "path": "/spec/versions/0/served", "value": true}, {"op": "remove", "path": "/spec/versions/1"}`)
+	patchCassKopCRD(t, s.server, `{"op": "replace", "path": "/spec/versions/0/served", "value": true}, {"op": "remove", "path": "/spec/versions/1"}`)
 	s.expect("cluster.snapshot demo")
 	s.awaitReport("sight to be reported", func(told report.Report) bool { return told.Blind == nil && told.Clusters == 1 })
 

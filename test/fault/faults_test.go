@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync/atomic"
 	"syscall"
+	"testing"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -122,7 +123,7 @@ func (r *trial) expireWatch() {
 		r.proxy.holdLists.Store(true)
 		defer r.proxy.holdLists.Store(false)
 		r.proxy.cutWatches()
-		r.patchCassKopCRD(fmt.Sprintf(`{"op": "add", "path": "/spec/versions/0/schema/openAPIV3Schema/description", "value": "%s"}`, time.Now()))
+		patchCassKopCRD(r.t, r.server, fmt.Sprintf(`{"op": "add", "path": "/spec/versions/0/schema/openAPIV3Schema/description", "value": "%s"}`, time.Now()))
 		time.Sleep(time.Second)
 		return errors.New("none")
 	})
@@ -132,11 +133,11 @@ var crds = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "
 
 const cassKopCRD = clusters + ".db.orange.com"
 
-func (r *rig) patchCassKopCRD(operation string) {
-	r.t.Helper()
-	_, err := r.server.Dynamic.Resource(crds).Patch(r.t.Context(), cassKopCRD, types.JSONPatchType,
+func patchCassKopCRD(t *testing.T, server *testkit.APIServer, operation string) {
+	t.Helper()
+	_, err := server.Dynamic.Resource(crds).Patch(t.Context(), cassKopCRD, types.JSONPatchType,
 		[]byte("["+operation+"]"), metav1.PatchOptions{})
-	testkit.Check(r.t, err)
+	testkit.Check(t, err)
 }
 
 func (r *trial) withdrawRight(resource string) {

@@ -92,16 +92,21 @@ func (r *rig) start(pod string) *testkit.Adapter {
 	r.t.Helper()
 	adapter, err := testkit.StartAdapterBinary(r.binary, r.proxy.kubeconfig, &r.settings, "POD_NAME="+pod)
 	testkit.Check(r.t, err)
-	r.t.Cleanup(func() {
+	killAfterTest(r.t, pod, adapter)
+	return adapter
+}
+
+func killAfterTest(t *testing.T, pod string, adapter *testkit.Adapter) {
+	t.Helper()
+	t.Cleanup(func() {
 		last := !ended(adapter)
 		adapter.Kill()
 		if log := adapter.Log(); strings.Contains(log, "\ngoroutine ") {
-			r.t.Errorf("adapter %s crashed:\n%s", pod, log)
-		} else if last && r.t.Failed() {
-			r.t.Logf("the last output of adapter %s:\n%s", pod, adapter.Tail())
+			t.Errorf("adapter %s crashed:\n%s", pod, log)
+		} else if last && t.Failed() {
+			t.Logf("the last output of adapter %s:\n%s", pod, adapter.Tail())
 		}
 	})
-	return adapter
 }
 
 func (r *rig) run(pod string) *testkit.Adapter {

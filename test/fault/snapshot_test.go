@@ -6,9 +6,6 @@ import (
 	"testing"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-
 	"knative.dev/eventing-cassandra/pkg/apis/sources/v1alpha1"
 	"knative.dev/eventing-cassandra/pkg/events"
 	"knative.dev/eventing-cassandra/test/testkit"
@@ -16,9 +13,7 @@ import (
 
 func (r *rig) requestSnapshots(value string) {
 	r.t.Helper()
-	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, v1alpha1.ResyncAnnotation, value)
-	_, err := r.resource(sources).Patch(r.t.Context(), sourceName, types.MergePatchType, patch, metav1.PatchOptions{})
-	testkit.Check(r.t, err)
+	r.patchSource(fmt.Sprintf(`{"metadata": {"annotations": {%q: %q}}}`, v1alpha1.ResyncAnnotation, value))
 }
 
 func TestSnapshotByPeriod(t *testing.T) {

@@ -49,31 +49,48 @@ func seeded(stream uint64) *rand.Rand { return rand.New(rand.NewPCG(*seed, strea
 
 func newTrial(t *testing.T) *trial {
 	t.Helper()
-	sink := newFlakySink(t, seeded(1))
-	r := &trial{rig: newRig(t, testkit.NewAPIServer(t, serverOptions), sink.url()), random: seeded(2), sink: sink, leader: "first"}
-	r.world = &world{kube: r.server.Kube, namespace: r.namespace, sink: sink}
+	return newTrialOn(t, newTrialServer(t), 0)
+}
+
+func newTrialServer(t *testing.T) *testkit.APIServer {
+	t.Helper()
+	server := testkit.NewAPIServer(t, serverOptions)
+	// As before CassKop 2.3, spec and status change in one write. A new spec beside a status
+	// that the adapter has not seen can be read in two ways, and would leave the truth open.
+	patchCassKopCRD(t, server, `{"op": "remove", "path": "/spec/versions/0/subresources"}`)
+	return server
+}
+
+// newTrialOn takes a number that differs for each trial on the server.
+func newTrialOn(t *testing.T, server *testkit.APIServer, number uint64) *trial {
+	t.Helper()
+	sink := newFlakySink(t, seeded(3*number+1))
+	r := &trial{rig: newRig(t, server, sink.url()), random: seeded(3*number + 2), sink: sink, leader: "first"}
+	r.world = &world{kube: r.server.Kube, namespace: r.namespace, sink: sink, random: seeded(3*number + 3), pace: pace}
 	// Retries are never spent, so that the only reason to give up is one that the sink has logged.
 	r.settings.Source.Delivery = settings.Delivery{
 		Retry: new(int32(10_000)), BackoffPolicy: "linear", BackoffDelay: "PT0.01S", Timeout: "PT1S",
 		DeadLetter: &settings.Endpoint{URL: sink.url() + deadLetterPath},
 	}
-	// As before CassKop 2.3, spec and status change in one write. A new spec beside a status
-	// that the adapter has not seen can be read in two ways, and would leave the truth open.
-	r.patchCassKopCRD(`{"op": "remove", "path": "/spec/versions/0/subresources"}`)
 	return r
+}
+
+// startChurn returns a function that ends it.
+func (r *trial) startChurn() func() error {
+	stop, stopped := make(chan struct{}), make(chan error, 1)
+	go func() { stopped <- r.world.churn(r.t.Context(), stop) }()
+	stopChurn := sync.OnceValue(func() error {
+		close(stop)
+		return <-stopped
+	})
+	r.t.Cleanup(func() { _ = stopChurn() })
+	return stopChurn
 }
 
 // conduct inflicts every fault, in rounds until the goal is reached, and returns the broken guarantees.
 func (r *trial) conduct(goal size, kinds []fault) verdict {
 	r.adapters = map[string]*testkit.Adapter{r.leader: r.run(r.leader)}
-	stop, stopped := make(chan struct{}), make(chan error, 1)
-	go func() { stopped <- r.world.churn(r.t.Context(), seeded(3), stop) }()
-	stopChurn := sync.OnceValue(func() error {
-		close(stop)
-		return <-stopped
-	})
-	defer func() { _ = stopChurn() }()
-
+	stopChurn := r.startChurn()
 	r.awaitRecovery()
 	for r.kills < goal.kills || r.sink.count() < goal.events {
 		for _, i := range r.random.Perm(len(kinds)) {

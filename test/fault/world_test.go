@@ -24,19 +24,22 @@ type world struct {
 	kube      *testkit.Kube
 	namespace string
 	sink      *flakySink
+	random    *rand.Rand
+	pace      time.Duration
 
 	mutex sync.Mutex
 	lives []*life
 }
 
 // churn changes clusters until stop is closed, and then finishes their work in progress.
-func (w *world) churn(ctx context.Context, random *rand.Rand, stop <-chan struct{}) error {
+func (w *world) churn(ctx context.Context, stop <-chan struct{}) error {
+	random := w.random
 	var present [clusterNames]*life
 	for {
 		select {
 		case <-stop:
 			return w.finish(ctx, present[:])
-		case <-time.After(pace):
+		case <-time.After(w.pace):
 		}
 		slot := random.IntN(clusterNames)
 		name, l, doomed := fmt.Sprintf("c%d", slot), present[slot], random.IntN(15) == 0
