@@ -129,7 +129,7 @@ func TestARestoreOfEtcdStartsANewStream(t *testing.T) {
 	s.put(old)
 	s.expect("cluster.created old", "cluster.ready old")
 	s.awaitRecord("old", "the record to rest", settled)
-	testkit.Check(t, s.server.BackUpEtcd(t.Context()))
+	testkit.Check(t, s.server.BackUpEtcd())
 
 	s.put(old.PodMissing())
 	s.expect("cluster.degraded old")
