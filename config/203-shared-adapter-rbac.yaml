@@ -42,3 +42,35 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: eventing-cassandra-shared-adapter}
 subjects:
   - {kind: ServiceAccount, name: eventing-cassandra-shared-adapter, namespace: eventing-cassandra}
+---
+# The shared adapter sends where a source's status says. Knative Eventing's own roles let users write
+# that status, so this admits a shared one only from those who may grant the adapter's role everywhere.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: eventing-cassandra-shared-status
+  labels:
+    app.kubernetes.io/name: eventing-cassandra
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [sources.knative.dev]
+        apiVersions: ["*"]
+        resources: [cassandratopologysources/status]
+        operations: [UPDATE]
+  validations:
+    - expression: >-
+        object.?status.?adapter.?mode.orValue('') != 'Shared' ||
+        authorizer.group('rbac.authorization.k8s.io').resource('clusterroles').name('eventing-cassandra-adapter').check('bind').allowed()
+      message: only the controller may write the status of a shared source
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: eventing-cassandra-shared-status
+  labels:
+    app.kubernetes.io/name: eventing-cassandra
+spec:
+  policyName: eventing-cassandra-shared-status
+  validationActions: [Deny]

@@ -12,6 +12,7 @@ import (
 
 	"knative.dev/eventing-cassandra/pkg/adapter/settings"
 	"knative.dev/eventing-cassandra/pkg/apis/sources/v1alpha1"
+	"knative.dev/eventing-cassandra/pkg/client/clientset/versioned"
 	"knative.dev/eventing-cassandra/pkg/events"
 	"knative.dev/eventing-cassandra/pkg/reconciler/source/resources"
 	"knative.dev/eventing-cassandra/test/testkit"
@@ -118,6 +119,21 @@ func testFallBackToDedicated(t *testing.T, c *cluster) {
 	s.apply(`sink: {uri: "http://display/in?a=b"}` + asShared)
 	given, _ := settings.ForShared(s.awaitMode("Shared"))
 	testkit.Check(t, differs("http://display."+s.namespace+".svc.cluster.local/in?a=b", given.Sink.URL))
+
+	// Knative Eventing gives a namespace's editors this role.
+	c.ApplyYAML(t, "", `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: all-sources},
+  rules: [{apiGroups: [sources.knative.dev], resources: ["*"], verbs: ["*"]}]}`)
+	c.ApplyYAML(t, s.namespace, bindingYAML("RoleBinding", "editor", "all-sources", s.namespace, "editor"))
+	kubeconfig, err := c.ServiceAccountKubeconfig(t.Context(), s.namespace, "editor")
+	testkit.Check(t, err)
+	editor, err := testkit.Connect(kubeconfig)
+	testkit.Check(t, err)
+	asEditor := versioned.NewForConfigOrDie(editor.Config).SourcesV1alpha1().CassandraTopologySources(s.namespace)
+	await(t, s.client(), s.name, func(source *v1alpha1.CassandraTopologySource) error {
+		source.Status.SinkURI.Host = "display." + other
+		_, err := asEditor.UpdateStatus(t.Context(), source, metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}})
+		return lacks(fmt.Sprint(err), "only the controller may write")
+	})
 
 	// The Service changes under the source.
 	testkit.Check(t, c.Client.CoreV1().Services(s.namespace).Delete(t.Context(), "display", metav1.DeleteOptions{}))

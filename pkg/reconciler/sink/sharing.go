@@ -10,11 +10,17 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"knative.dev/pkg/apis"
 	duckv1 "knative.dev/pkg/apis/duck/v1"
 
 	"knative.dev/eventing-cassandra/pkg/apis/sources/v1alpha1"
 )
+
+const eventingNamespace = "knative-eventing"
+
+// gatewayNamespaces are where Knative's channels and its usual ingresses run.
+var gatewayNamespaces = []string{eventingNamespace, "knative-serving", "kourier-system", "istio-system", "contour-internal"}
 
 // SharedHost returns the host and port to which the shared adapter may send for a destination that Resolve has admitted.
 // The error says why it may not: a mesh sees one identity for all tenants, so none may use it to reach another's sink.
@@ -41,14 +47,12 @@ func (r inClusterRule) sharedHost(destination duckv1.Destination, target *url.UR
 	}
 
 	full := r.fullName(host, name.Namespace)
-	switch knative := isPlainKnativeRef(destination); {
+	switch {
 	case r.allowed.names(full, portOf(target)):
+	case isPlainKnativeRef(destination) && r.isOwnAtKnative(name, service, target):
 	case name.Namespace != r.namespace:
-		// Knative's Brokers and sinks stand behind one Service, which tells them apart by /namespace/name.
-		if !knative || !strings.HasPrefix(path.Clean(target.Path), "/"+r.namespace+"/") {
-			return "", fmt.Errorf("%s is a Service of the namespace %s", canonical(host), name.Namespace)
-		}
-	case !knative && (service == nil || service.Spec.Type == corev1.ServiceTypeExternalName || len(service.Spec.Selector) == 0):
+		return "", fmt.Errorf("%s is a Service of the namespace %s", canonical(host), name.Namespace)
+	case service == nil || service.Spec.Type == corev1.ServiceTypeExternalName || len(service.Spec.Selector) == 0:
 		return "", fmt.Errorf("the Service %s selects no pods, so it may lead anywhere", name.Name)
 	}
 	// The shared adapter's pod would look a short name up in its own namespace.
@@ -64,7 +68,21 @@ func (r inClusterRule) sharedHost(destination duckv1.Destination, target *url.UR
 	return full, nil
 }
 
-// isPlainKnativeRef is true if Knative, and not the tenant, has written the whole address.
+// isOwnAtKnative is true of an address at which Knative's shared pods serve only the source's namespace.
+// That Knative has published it proves nothing, since its roles let users write the status of its kinds.
+func (r inClusterRule) isOwnAtKnative(name types.NamespacedName, service *corev1.Service, target *url.URL) bool {
+	// Brokers and sinks are told apart by /namespace/name.
+	if name.Namespace == eventingNamespace {
+		return strings.HasPrefix(target.Path, "/"+r.namespace+"/") && path.Clean(target.Path) == target.EscapedPath()
+	}
+	// Channels and Knative Services are told apart by the host, which is an ExternalName in their own namespace.
+	if name.Namespace != r.namespace || service == nil || service.Spec.Type != corev1.ServiceTypeExternalName {
+		return false
+	}
+	behind, _ := r.serviceName(canonical(service.Spec.ExternalName) + ".")
+	return slices.Contains(gatewayNamespaces, behind.Namespace) && strings.Trim(target.Path, "/") == ""
+}
+
 func isPlainKnativeRef(destination duckv1.Destination) bool {
 	return destination.Ref != nil && destination.URI == nil && isKnative(destination.Ref)
 }

@@ -19,7 +19,8 @@ func tenantRule(t *testing.T, list string) inClusterRule {
 	}
 	plain := corev1.ServiceSpec{Selector: map[string]string{"app": "a"}, Ports: []corev1.ServicePort{{Port: 80}, {Port: 8080}}}
 	services := map[string]corev1.ServiceSpec{
-		"db/display": plain, "other/display": plain, "knative/ingress": plain,
+		"db/display": plain, "other/display": plain, "knative-eventing/ingress": plain,
+		"db/channel":  {Type: corev1.ServiceTypeExternalName, ExternalName: "ingress.knative-eventing.svc.cluster.local"},
 		"db/alias":    {Type: corev1.ServiceTypeExternalName, ExternalName: "display.other.svc.cluster.local"},
 		"db/manual":   {},
 		"db/headless": {ClusterIP: corev1.ClusterIPNone, Ports: plain.Ports},
@@ -42,7 +43,7 @@ func parse(t *testing.T, text string) *apis.URL {
 }
 
 func TestSharedAdapterStaysInTheNamespace(t *testing.T) {
-	const refused, own, ingress = "", "display.db.svc.cluster.local", "ingress.knative.svc.cluster.local"
+	const refused, own, ingress = "", "display.db.svc.cluster.local", "ingress.knative-eventing.svc.cluster.local"
 	broker := &duckv1.KReference{APIVersion: "eventing.knative.dev/v1", Kind: "Broker"}
 	for _, row := range []struct {
 		url, list string
@@ -68,7 +69,10 @@ func TestSharedAdapterStaysInTheNamespace(t *testing.T) {
 		{url: "https://hooks.example.org", list: "*.example.org", want: "hooks.example.org"},
 		{url: "http://" + ingress + "/db/default", want: refused},
 		{url: "http://" + ingress + "/db/default", asked: duckv1.Destination{Ref: broker}, want: ingress},
-		{url: "http://alias.db.svc.cluster.local", asked: duckv1.Destination{Ref: broker}, want: "alias.db.svc.cluster.local"},
+		{url: "http://channel.db.svc.cluster.local", asked: duckv1.Destination{Ref: broker}, want: "channel.db.svc.cluster.local"},
+		{url: "http://channel.db.svc.cluster.local/other/default", asked: duckv1.Destination{Ref: broker}, want: refused},
+		{url: "http://alias.db.svc.cluster.local", asked: duckv1.Destination{Ref: broker}, want: refused},
+		{url: "http://display.other.svc.cluster.local/db/default", asked: duckv1.Destination{Ref: broker}, want: refused},
 		{url: "http://" + ingress + "/db/../other/default", asked: duckv1.Destination{Ref: broker}, want: refused},
 		{url: "http://" + ingress + "/db/default", asked: duckv1.Destination{Ref: broker, URI: parse(t, "?a")}, want: refused},
 		{url: "http://" + ingress + "/db/a", asked: duckv1.Destination{Ref: &duckv1.KReference{APIVersion: "example.com/v1"}}, want: refused},
