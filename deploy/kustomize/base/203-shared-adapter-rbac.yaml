@@ -54,3 +54,36 @@ subjects:
 - kind: ServiceAccount
   name: eventing-cassandra-shared-adapter
   namespace: eventing-cassandra
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  labels:
+    app.kubernetes.io/name: eventing-cassandra
+  name: eventing-cassandra-shared-status
+spec:
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - sources.knative.dev
+      apiVersions:
+      - '*'
+      operations:
+      - UPDATE
+      resources:
+      - cassandratopologysources/status
+  validations:
+  - expression: object.?status.?adapter.?mode.orValue('') != 'Shared' || authorizer.group('rbac.authorization.k8s.io').resource('clusterroles').name('eventing-cassandra-adapter').check('bind').allowed()
+    message: only the controller may write the status of a shared source
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  labels:
+    app.kubernetes.io/name: eventing-cassandra
+  name: eventing-cassandra-shared-status
+spec:
+  policyName: eventing-cassandra-shared-status
+  validationActions:
+  - Deny

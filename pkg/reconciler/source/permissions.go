@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,8 +25,8 @@ import (
 const (
 	// timePerReview spaces out the checks of a source that needs many reviews.
 	timePerReview = 200 * time.Millisecond
-	// timePerRound bounds how long reviews keep a source's other work waiting.
-	timePerRound = 2 * time.Second
+	// timePerRound bounds how long old questions, and then new ones, keep a source's other work waiting.
+	timePerRound = time.Second
 )
 
 // permissionChecker asks the API server whether a user's account has the rights that the controller does not grant.
@@ -69,21 +69,20 @@ func (p *permissionChecker) check(ctx context.Context, source *v1alpha1.Cassandr
 	}
 
 	review, next := p.newReview(source, last), last
+	if err := review.refresh(ctx); err != nil {
+		return checkFailure(err)
+	}
+	wait := timePerReview
 	switch missing, err := p.missingRights(ctx, source, review, namespaces); {
 	case errors.Is(err, errOutOfTime):
-		review.expires = time.Time{}
 	case err != nil:
 		return checkFailure(err)
 	case missing != "":
 		next.outcome = failing(v1alpha1.ReasonMissingPermissions, "the account %s may not %s", account, missing)
+		wait = max(wait, min(time.Until(review.finish()), retryInterval))
 	default:
 		next.outcome = fine()
-		maps.DeleteFunc(next.answers, func(q question, _ answer) bool { return !review.used[q] })
-	}
-	wait := max(time.Until(review.expires), timePerReview)
-	if next.status != last.status {
-		// How long a refusal stays fresh depends on the outcome, so the next round works it out anew.
-		wait = min(wait, retryInterval)
+		wait = max(wait, time.Until(review.finish()))
 	}
 	next.subject, next.expires = subject, time.Now().Add(wait)
 	p.mutex.Lock()
@@ -96,7 +95,7 @@ func (p *permissionChecker) check(ctx context.Context, source *v1alpha1.Cassandr
 func (p *permissionChecker) newReview(source *v1alpha1.CassandraTopologySource, last verdict) *review {
 	allowedFor := max(p.interval, time.Duration(len(last.answers))*timePerReview)
 	deniedFor := allowedFor
-	if !last.isFine() {
+	if last.status == corev1.ConditionFalse {
 		denied := 0
 		for _, known := range last.answers {
 			if !known.allowed {
@@ -107,7 +106,7 @@ func (p *permissionChecker) newReview(source *v1alpha1.CassandraTopologySource, 
 	}
 	return &review{
 		client: p.client, namespace: source.Namespace, account: last.account, answers: last.answers, used: map[question]bool{},
-		allowedFor: allowedFor, deniedFor: deniedFor, deadline: time.Now().Add(timePerRound),
+		allowedFor: allowedFor, deniedFor: deniedFor,
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -38,10 +39,8 @@ type review struct {
 	used    map[question]bool
 	// allowedFor and deniedFor are how long an answer stays fresh.
 	allowedFor, deniedFor time.Duration
-	// After the deadline an old answer will do, so that a wide source does not hold up its own edits.
+	// deadline ends the asking of new questions, so that a wide source does not hold up its own edits.
 	deadline time.Time
-	// expires is when the first of the answers used stops being fresh.
-	expires time.Time
 }
 
 // denied describes what the account may not do of the rules in the namespaces, or is empty.
@@ -93,25 +92,49 @@ func (r *review) deniedIn(ctx context.Context, namespace string, rules []rbacv1.
 	return denied, nil
 }
 
+// refresh asks again what is no longer fresh, the oldest first, so that every answer has its turn however slow the reviews are.
+func (r *review) refresh(ctx context.Context) error {
+	deadline := time.Now().Add(timePerRound)
+	for _, q := range slices.SortedFunc(maps.Keys(r.answers), r.byExpiry) {
+		if now := time.Now(); now.After(deadline) || now.Before(r.expiry(r.answers[q])) {
+			break
+		}
+		if err := r.ask(ctx, q); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// allowed takes an answer of any age, and asks only what is new.
 func (r *review) allowed(ctx context.Context, q question) (bool, error) {
-	known, found := r.answers[q]
-	switch now := time.Now(); {
-	case found && (now.Before(r.expiry(known)) || now.After(r.deadline)):
-	case now.After(r.deadline):
-		return false, errOutOfTime
-	default:
-		allowed, err := r.ask(ctx, q)
-		if err != nil {
+	if _, known := r.answers[q]; !known {
+		if r.deadline.IsZero() {
+			r.deadline = time.Now().Add(timePerRound)
+		} else if time.Now().After(r.deadline) {
+			return false, errOutOfTime
+		}
+		if err := r.ask(ctx, q); err != nil {
 			return false, err
 		}
-		known = answer{allowed: allowed, asked: now}
-		r.answers[q] = known
 	}
 	r.used[q] = true
-	if expiry := r.expiry(known); r.expires.IsZero() || expiry.Before(r.expires) {
-		r.expires = expiry
+	return r.answers[q].allowed, nil
+}
+
+// finish drops the answers that are no longer needed, and tells when the first of the others stops being fresh.
+func (r *review) finish() (expires time.Time) {
+	maps.DeleteFunc(r.answers, func(q question, _ answer) bool { return !r.used[q] })
+	for _, known := range r.answers {
+		if expiry := r.expiry(known); expires.IsZero() || expiry.Before(expires) {
+			expires = expiry
+		}
 	}
-	return known.allowed, nil
+	return expires
+}
+
+func (r *review) byExpiry(a, b question) int {
+	return r.expiry(r.answers[a]).Compare(r.expiry(r.answers[b]))
 }
 
 func (r *review) expiry(a answer) time.Time {
@@ -121,7 +144,7 @@ func (r *review) expiry(a answer) time.Time {
 	return a.asked.Add(r.deniedFor)
 }
 
-func (r *review) ask(ctx context.Context, q question) (bool, error) {
+func (r *review) ask(ctx context.Context, q question) error {
 	reply, err := r.client.AuthorizationV1().SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{
 		Spec: authorizationv1.SubjectAccessReviewSpec{
 			User:               "system:serviceaccount:" + r.namespace + ":" + r.account,
@@ -129,7 +152,10 @@ func (r *review) ask(ctx context.Context, q question) (bool, error) {
 			ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: q.namespace, Verb: q.verb, Group: q.group, Resource: q.resource},
 		},
 	}, metav1.CreateOptions{})
-	return err == nil && reply.Status.Allowed, err
+	if err == nil {
+		r.answers[q] = answer{allowed: reply.Status.Allowed, asked: time.Now()}
+	}
+	return err
 }
 
 func describeRules(rules []rbacv1.PolicyRule) string {
