@@ -113,6 +113,22 @@ rules:
   verbs:
   - list
   - watch
+- apiGroups:
+  - medusa.k8ssandra.io
+  resources:
+  - medusabackupjobs
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - medusa.k8ssandra.io
+  resources:
+  - medusarestorejobs
+  verbs:
+  - get
+  - list
+  - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -191,6 +207,22 @@ rules:
   resources:
   - statefulsets
   verbs:
+  - list
+  - watch
+- apiGroups:
+  - medusa.k8ssandra.io
+  resources:
+  - medusabackupjobs
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - medusa.k8ssandra.io
+  resources:
+  - medusarestorejobs
+  verbs:
+  - get
   - list
   - watch
 ---

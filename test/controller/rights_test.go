@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,6 +19,7 @@ import (
 
 	"knative.dev/eventing-cassandra/pkg/apis/sources/v1alpha1"
 	"knative.dev/eventing-cassandra/pkg/events"
+	"knative.dev/eventing-cassandra/pkg/operators"
 	"knative.dev/eventing-cassandra/pkg/operators/all"
 	"knative.dev/eventing-cassandra/pkg/reconciler/source/resources"
 	"knative.dev/eventing-cassandra/test/testkit"
@@ -59,6 +61,11 @@ func useRareRights(t *testing.T, c *cluster) {
 	t.Helper()
 	testkit.Check(t, c.InstallCRDs("third_party/crds/cassoperator-task.yaml", "third_party/crds/k8ssandra.yaml",
 		"third_party/crds/scylla.yaml", "third_party/crds/navigator.yaml"))
+	installOptionalKinds(t, c)
+	everywhere := c.newSource(t, withSink+`serviceAccountName: mine, clusters: {names: [none], namespaceSelector: {}}`)
+	c.ApplyYAML(t, "", bindingYAML("ClusterRoleBinding", everywhere.namespace, resources.ClusterReaderRole, everywhere.namespace, "mine"))
+	everywhere.runAdapter()
+
 	sink := testkit.NewSink(t)
 	s := c.newSource(t, fmt.Sprintf(`sink: {uri: %q}, eventTypes: [%s, %s]`, sink.URL, events.ClusterCreated, events.ClusterSnapshot))
 	sink.SetAnswer(testkit.Status(http.StatusBadRequest))
@@ -67,7 +74,7 @@ func useRareRights(t *testing.T, c *cluster) {
 
 	// Both programs confirm a deletion with a get.
 	for _, operator := range all.Operators() {
-		for _, kind := range operator.Kinds() {
+		for _, kind := range slices.Concat(operator.Kinds(), operators.OptionalKinds(operator)) {
 			object := &unstructured.Unstructured{}
 			object.SetAPIVersion(kind.Group + "/" + kind.Versions[0])
 			object.SetKind(kind.Kind)
@@ -97,6 +104,24 @@ func useRareRights(t *testing.T, c *cluster) {
 		}
 	}, right{resources.AdapterRole, "patch", "", "events"}, right{resources.AdapterRole, "get", group, v1alpha1.TopologyResource},
 		right{"eventing-cassandra-controller", "get", group, v1alpha1.SourceResource})
+}
+
+func installOptionalKinds(t *testing.T, c *cluster) {
+	t.Helper()
+	for _, operator := range all.Operators() {
+		for _, kind := range operators.OptionalKinds(operator) {
+			c.ApplyYAML(t, "", fmt.Sprintf(`
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: %[1]s.%[2]s}
+spec:
+  group: %[2]s
+  scope: Namespaced
+  names: {plural: %[1]s, kind: %[3]s}
+  versions: [{name: %[4]s, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]`,
+				kind.Plural, kind.Group, kind.Kind, kind.Versions[0]))
+		}
+	}
 }
 
 func (c *cluster) repeatUntilUsed(t *testing.T, action func(), rights ...right) {

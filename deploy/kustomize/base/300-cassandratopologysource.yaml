@@ -35,6 +35,14 @@ metadata:
           "description": "The missing nodes are back."
         },
         {
+          "type": "dev.knative.cassandra.cluster.stalled",
+          "description": "A first start or a requested change makes no progress."
+        },
+        {
+          "type": "dev.knative.cassandra.cluster.progressing",
+          "description": "The stalled work moves again, or has ended."
+        },
+        {
           "type": "dev.knative.cassandra.cluster.deleted",
           "description": "The cluster's resource is gone."
         },
@@ -49,6 +57,14 @@ metadata:
         {
           "type": "dev.knative.cassandra.datacenter.ready",
           "description": "A datacenter's nodes are up for the first time."
+        },
+        {
+          "type": "dev.knative.cassandra.datacenter.down",
+          "description": "No node of a datacenter that should run is up."
+        },
+        {
+          "type": "dev.knative.cassandra.datacenter.up",
+          "description": "A node of that datacenter is up again."
         },
         {
           "type": "dev.knative.cassandra.datacenter.removed",
@@ -80,11 +96,11 @@ metadata:
         },
         {
           "type": "dev.knative.cassandra.operation.failed",
-          "description": "That work failed, was displaced or was cut off."
+          "description": "That work failed, or was displaced, taken back or cut off."
         },
         {
           "type": "dev.knative.cassandra.change.rejected",
-          "description": "The operator reverted an edit."
+          "description": "The operator refused an edit."
         },
         {
           "type": "dev.knative.cassandra.node.joined",
@@ -1399,10 +1415,14 @@ spec:
                       ''dev.knative.cassandra.cluster.settled'', ''cluster.settled'',
                       ''dev.knative.cassandra.cluster.degraded'', ''cluster.degraded'',
                       ''dev.knative.cassandra.cluster.recovered'', ''cluster.recovered'',
+                      ''dev.knative.cassandra.cluster.stalled'', ''cluster.stalled'',
+                      ''dev.knative.cassandra.cluster.progressing'', ''cluster.progressing'',
                       ''dev.knative.cassandra.cluster.deleted'', ''cluster.deleted'',
                       ''dev.knative.cassandra.cluster.unselected'', ''cluster.unselected'',
                       ''dev.knative.cassandra.datacenter.added'', ''datacenter.added'',
                       ''dev.knative.cassandra.datacenter.ready'', ''datacenter.ready'',
+                      ''dev.knative.cassandra.datacenter.down'', ''datacenter.down'',
+                      ''dev.knative.cassandra.datacenter.up'', ''datacenter.up'',
                       ''dev.knative.cassandra.datacenter.removed'', ''datacenter.removed'',
                       ''dev.knative.cassandra.rack.added'', ''rack.added'', ''dev.knative.cassandra.rack.ready'',
                       ''rack.ready'', ''dev.knative.cassandra.rack.removed'', ''rack.removed'',

@@ -49,7 +49,7 @@ func OptionalKindRules(supported []operators.Operator) []rbacv1.PolicyRule {
 	var rules []rbacv1.PolicyRule
 	for _, operator := range supported {
 		for _, kind := range operators.OptionalKinds(operator) {
-			rules = append(rules, rule(kind.Group, kind.Plural, "list", "watch"))
+			rules = append(rules, rule(kind.Group, kind.Plural, "get", "list", "watch"))
 		}
 	}
 	return rules
