@@ -36,6 +36,7 @@ func run() error {
 	interval := pflag.Duration("resend-interval", 30*time.Second, "how often the alerts are sent to Alertmanager again")
 	address := pflag.String("listen", ":8080", "address for events and probes")
 	metricsAddress := pflag.String("metrics-listen", ":9090", "address for metrics")
+	test := pflag.Duration("test", 0, "only send a test alert to every service, and resolve it after this long")
 	pflag.Parse()
 	if pflag.NArg() > 0 {
 		// The argument is not repeated, because it may well be a webhook's address.
@@ -43,6 +44,9 @@ func run() error {
 	}
 	if *interval < time.Second || *interval > time.Hour {
 		return fmt.Errorf("--resend-interval is %s, and must be from 1s to 1h", *interval)
+	}
+	if pflag.CommandLine.Changed("test") && *test <= 0 {
+		return fmt.Errorf("--test is %s, and must be longer than zero", *test)
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -56,6 +60,12 @@ func run() error {
 	sink, err := notifier.New(ctx, options)
 	if err != nil {
 		return err
+	}
+	if *test > 0 {
+		return sink.SendTestAlert(ctx, *test)
+	}
+	if options.Store == nil {
+		slog.Warn("Without --state-configmap, a restart forgets the open alerts")
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return receiver.Serve(ctx, *address, sink.Handler(), notifier.AnswerTimeout) })

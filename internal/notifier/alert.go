@@ -13,6 +13,7 @@ const (
 	datacenterDown  kind = "CassandraDatacenterDown"
 	clusterDegraded kind = "CassandraClusterDegraded"
 	clusterStalled  kind = "CassandraClusterStalled"
+	notifierTest    kind = "CassandraNotifierTest"
 )
 
 func (k kind) severity() string {

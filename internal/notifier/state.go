@@ -76,7 +76,6 @@ func decodeState(encoded []byte) (state, error) {
 
 func (n *Notifier) load(ctx context.Context) error {
 	if n.store == nil {
-		n.log.Warn("The open alerts are kept in memory only, so a restart forgets them")
 		return nil
 	}
 	encoded, err := n.store.Load(ctx)

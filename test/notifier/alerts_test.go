@@ -1,7 +1,9 @@
 package notifier_test
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"strings"
 	"testing"
@@ -190,6 +192,26 @@ func TestOtherEventsAreOneMessageInSlack(t *testing.T) {
 	s.send(failed, failed)
 	s.wantSlack("shop operation.failed")
 	s.wantOpen()
+}
+
+func TestTheTestAlertIsResolvedAlsoWhenItIsInterrupted(t *testing.T) {
+	s := newScene(t)
+	s.pagerDuty.Fail(http.StatusBadGateway)
+	ctx, interrupt := context.WithCancel(t.Context())
+	result := make(chan error, 1)
+	go func() { result <- s.notifier.SendTestAlert(ctx, time.Hour) }()
+	testkit.Eventually(t, "the test alert", func() error {
+		if s.slack.Requests() == 0 || s.pagerDuty.Requests() == 0 {
+			return errors.New("a mock has had no request")
+		}
+		return openIn(t, s.alertmanager, "CassandraNotifierTest")
+	})
+	interrupt()
+	if err := <-result; err == nil || err.Error() != "pagerduty: answered 502 Bad Gateway" {
+		t.Errorf("got %v, want PagerDuty's failure alone", err)
+	}
+	s.wantOpen()
+	s.wantSlack("[WARNING] This is a test of paging for Cassandra. Nothing is wrong.", "[RESOLVED] The test of paging for Cassandra is over.")
 }
 
 func TestAPersonCanCloseAnAlert(t *testing.T) {
