@@ -12,7 +12,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"knative.dev/eventing-cassandra/pkg/adapter/settings"
 	"knative.dev/eventing-cassandra/pkg/events"
@@ -116,6 +115,8 @@ func (s *stage) deliver() []line {
 	return []line{held}
 }
 
+var namespaceField = regexp.MustCompile(`"namespace":"[^"]*"`)
+
 // readTrace gives any trace as watch events, moved into a namespace of its own.
 func readTrace(t *testing.T, path, namespace string) []line {
 	t.Helper()
@@ -140,7 +141,8 @@ func readTrace(t *testing.T, path, namespace string) []line {
 		}
 	}
 	for i := range trace {
-		trace[i].Object = encode(t, testkit.InNamespace(namespace, decode[unstructured.Unstructured](t, trace[i].Object)))
+		// A task names the namespace in its spec too.
+		trace[i].Object = namespaceField.ReplaceAll(trace[i].Object, fmt.Appendf(nil, `"namespace":%q`, namespace))
 	}
 	return trace
 }
