@@ -9,10 +9,10 @@ GO_TEST := go test -count=1 -vet=off -parallel 6
 ON_CLUSTER := hack/with-install.sh $(GO_TEST) -v -tags e2e -p 1 -timeout 30m
 SEED ?= 1
 
-.PHONY: help demo test e2e test-release test-cassandra bench fault generate verify compat lint release release-cli
+.PHONY: help demo test e2e test-release test-cassandra test-cassandra-versions bench fault generate verify compat lint release release-cli
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-15s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-24s %s\n", $$1, $$2}' Makefile
 
 demo: ## Play a cluster's life to the real controller, adapter and launcher
 	@echo "Building the demo. The first time, this takes a few minutes."
@@ -26,7 +26,7 @@ test: ## Run the unit tests, and those on a local API server
 	cd hack/compat && $(GO_TEST) ./...
 
 e2e: ## Install on the throwaway cluster in KUBECONFIG, and test there
-	$(ON_CLUSTER) ./test/e2e/... ./test/knative/...
+	$(ON_CLUSTER) ./test/e2e/... ./test/knative/... ./test/kafka/... ./test/mesh/...
 
 test-release: ## Install from a clone of HEAD and from its release files, on that cluster
 	$(ON_CLUSTER) ./test/release/...
@@ -34,11 +34,14 @@ test-release: ## Install from a clone of HEAD and from its release files, on tha
 test-cassandra: ## Test against real Cassandra nodes (needs JDK 17 and Maven)
 	$(GO_TEST) -tags cassandra -timeout 20m ./test/cassandra/...
 
+test-cassandra-versions: ## Test against Cassandra 4.1, and through an upgrade to 6.0 (also needs JDK 11)
+	$(GO_TEST) -tags cassandra -timeout 20m ./test/cassandra -run Version -other-versions
+
 bench: ## Install on that cluster, and run the benchmark there (BENCH_FLAGS)
 	hack/with-install.sh $(GO_TEST) -v -tags bench -timeout 40m ./test/bench $(BENCH_FLAGS)
 
 fault: ## Run the long fault suite (SEED)
-	$(GO_TEST) -v -timeout 40m ./test/fault -run 'TestFaults$$|TestMutant' -long -seed=$(SEED)
+	$(GO_TEST) -v -timeout 40m ./test/fault -run 'TestFaults|TestMutant|TestABlindAdapter|TestARestoreOfEtcd' -long -seed=$(SEED)
 
 generate: ## Regenerate clients, CRDs, the event reference, the licence table and deploy/
 	hack/update-codegen.sh

@@ -5,7 +5,6 @@ endpoint_snitch: GossipingPropertyFileSnitch
 num_tokens: 4
 authenticator: PasswordAuthenticator
 authorizer: CassandraAuthorizer
-crypto_provider: [{class_name: org.apache.cassandra.security.JREProvider}]
 commitlog_sync: periodic
 commitlog_sync_period: 1000ms
 commitlog_segment_size: 4MiB
@@ -22,6 +21,5 @@ read_request_timeout: 20s
 # A decommission waits for twice this.
 write_request_timeout: 5s
 request_timeout: 20s
-# Roles other than the default one can then log in while nodes are down.
-auth_read_consistency_level: ONE
+# A new role is then not held up by a node that is down. Reads are at the default, or at AUTH_READS.
 auth_write_consistency_level: ONE

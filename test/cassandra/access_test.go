@@ -37,7 +37,7 @@ func listen(t *testing.T, host int) net.Listener {
 // TestAccess follows a cluster of one node, which accepts only TLS, through all that can stand in the way.
 func TestAccess(t *testing.T) {
 	t.Parallel()
-	c := newCluster(t)
+	c := newCluster(t, usualVersion)
 	c.tlsOnly = true
 	only := c.newNode(16, "dc1")
 	s := newSource(t).withTLS(c)
@@ -120,13 +120,15 @@ func TestAccess(t *testing.T) {
 		s.awaitProblem(t, "demo", "", "")
 	})
 
-	step(t, "a login that lacks a quorum degrades nothing", func(t *testing.T) {
+	step(t, "by default no role can log in without a quorum, and that degrades nothing", func(t *testing.T) {
+		// No cache of the node's holds a role that has never logged in.
+		only.execute(t, "CREATE ROLE fresh WITH PASSWORD = 'third-s3cret' AND LOGIN = true")
 		only.replicateRoles(t)
-		s.credentials.Rotate(t, login("cassandra", "cassandra"))
+		s.credentials.Rotate(t, login("fresh", "third-s3cret"))
 		s.awaitProblem(t, "demo", ring.ReasonLoginUnavailable, "system_auth")
 		s.expect(t)
-		s.credentials.Rotate(t, login("reader", "second-s3cret"))
-		s.awaitProblem(t, "demo", "", "")
+		// The next start shows that this is the remedy.
+		c.authReads = "LOCAL_ONE"
 	})
 
 	step(t, "the whole cluster goes, unnoticed by the operator, and returns on a new address", func(t *testing.T) {

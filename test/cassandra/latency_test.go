@@ -16,7 +16,7 @@ import (
 // Cassandra to its event's arrival at the sink. Run it with -benchtime 1x.
 func BenchmarkLatency(b *testing.B) {
 	for b.Loop() {
-		c := newCluster(b)
+		c := newCluster(b, usualVersion)
 		seed, second, third := c.newNode(11, "dc1"), c.newNode(12, "dc1"), c.newNode(13, "dc1")
 		s := newSource(b)
 		s.settings.Source.CQL.Interval.Duration = 10 * time.Second

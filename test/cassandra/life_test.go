@@ -18,7 +18,9 @@ const (
 // text. The other, over TLS, is stopped during each change and must report the net change afterwards.
 func TestRingLife(t *testing.T) {
 	t.Parallel()
-	c := newCluster(t)
+	c := newCluster(t, usualVersion)
+	// The test itself must log in while nodes are down. TestAccess covers the default.
+	c.authReads = "ONE"
 	seed, second, remote := c.newNode(11, "dc1"), c.newNode(12, "dc1"), c.newNode(13, "dc2")
 	// A replacement on the same address tells its peers to stop gossiping to it, and fails if none has yet
 	// (CASSANDRA-19580). A node with no live peer still calls its seeds every second, so that step has two nodes.

@@ -23,6 +23,7 @@ import (
 )
 
 const (
+	usualVersion    = "5.0.9"
 	certificateName = "cassandra.test"
 	readerPassword  = "first-s3cret"
 	// nodePatience covers a bootstrap on a busy machine.
@@ -41,13 +42,15 @@ type cluster struct {
 	seed      *node
 	// tlsOnly makes the nodes that start refuse plain text.
 	tlsOnly bool
+	// version is the release that they run, and authReads their auth_read_consistency_level, if not the default.
+	version, authReads string
 }
 
 type node struct {
 	*testkit.Process
 	cluster                     *cluster
 	folder, address, datacenter string
-	hostID                      string
+	hostID, version             string
 	// otherSeeds are addresses that this node treats as seeds, besides the cluster's.
 	otherSeeds []string
 }
@@ -55,21 +58,28 @@ type node struct {
 // fetching keeps parallel tests from downloading into one folder.
 var fetching sync.Mutex
 
-func newCluster(tb testing.TB) *cluster {
+func newCluster(tb testing.TB, version string) *cluster {
 	tb.Helper()
-	fetching.Lock()
-	defer fetching.Unlock()
-	testkit.Check(tb, script(tb, "fetch").Wait())
 	c := &cluster{owner: tb, authority: certs.NewAuthority(tb)}
+	c.use(tb, version)
 	c.client = c.authority.Issue(tb, "adapter", 24*time.Hour)
 	own := c.authority.Issue(tb, certificateName, 24*time.Hour)
 	c.tlsDir = certs.NewSecret(tb, map[string]string{"node.pem": own.Key + own.Certificate, "ca.crt": c.authority.Certificate}).Dir
 	return c
 }
 
-func script(tb testing.TB, args ...string) *testkit.Process {
+// use makes the nodes that start from now on run a release.
+func (c *cluster) use(tb testing.TB, version string) {
 	tb.Helper()
-	return testkit.Run(tb, testkit.Command{Path: testkit.Path("hack", "cassandra"), Args: args})
+	c.version = version
+	fetching.Lock()
+	defer fetching.Unlock()
+	testkit.Check(tb, c.script(tb, "fetch").Wait())
+}
+
+func (c *cluster) script(tb testing.TB, args ...string) *testkit.Process {
+	tb.Helper()
+	return testkit.Run(tb, testkit.Command{Path: testkit.Path("hack", "cassandra"), Args: args, Env: []string{"CASSANDRA_VERSION=" + c.version}})
 }
 
 // newNode makes a node with no data. The first is the seed.
@@ -87,6 +97,7 @@ func (n *node) launch(flags ...string) {
 		Args: append([]string{"run", n.folder, n.address}, flags...),
 		Env: []string{
 			"SEEDS=" + strings.Join(seeds, ","), "DATACENTER=" + n.datacenter, "RACK=rack1",
+			"CASSANDRA_VERSION=" + c.version, "AUTH_READS=" + c.authReads,
 			"TLS_DIR=" + c.tlsDir, fmt.Sprintf("TLS_OPTIONAL=%t", !c.tlsOnly),
 		},
 	})
@@ -102,9 +113,14 @@ func (n *node) start(tb testing.TB, flags ...string) {
 func (n *node) awaitLogin(tb testing.TB) {
 	tb.Helper()
 	n.awaitLog(tb, "Startup complete")
+	n.readIdentity(tb)
+}
+
+func (n *node) readIdentity(tb testing.TB) {
+	tb.Helper()
 	session := n.connect(tb)
 	defer session.Close()
-	testkit.Check(tb, session.Query("SELECT host_id FROM system.local").Scan(&n.hostID))
+	testkit.Check(tb, session.Query("SELECT host_id, release_version FROM system.local").Scan(&n.hostID, &n.version))
 }
 
 func (n *node) awaitLog(tb testing.TB, pattern string) {
@@ -125,7 +141,7 @@ func (n *node) stop() { _ = n.Stop() }
 
 func (n *node) decommission(tb testing.TB) *testkit.Process {
 	tb.Helper()
-	return script(tb, "nodetool", n.address, "decommission", "--force")
+	return n.cluster.script(tb, "nodetool", n.address, "decommission", "--force")
 }
 
 // connect logs in to this node alone, as the superuser that createRoles makes, or else the default one.

@@ -132,6 +132,17 @@ func (s *source) awaitRecord(tb testing.TB, cluster string, check func(*v1alpha1
 	return record
 }
 
+// awaitNode waits until the record holds a node under its present host id.
+func (s *source) awaitNode(tb testing.TB, n *node) {
+	tb.Helper()
+	s.awaitRecord(tb, "", func(record *v1alpha1.CassandraTopology) error {
+		if !strings.Contains(string(record.Checkpoint.Raw), n.hostID) {
+			return fmt.Errorf("%s is not in %s", n.hostID, record.Checkpoint.Raw)
+		}
+		return nil
+	})
+}
+
 // awaitProblem waits for a reason why the ring cannot be read or, given none, for all to be well.
 func (s *source) awaitProblem(tb testing.TB, cluster, reason, words string) {
 	tb.Helper()
@@ -214,5 +225,5 @@ func describe(tb testing.TB, e event.Event) string {
 
 // event is how describe shows an event about the node as it is now.
 func (n *node) event(verb string) string {
-	return fmt.Sprintf("node.%s demo/%s/rack1 %s at %s on 5.0.9", verb, n.datacenter, n.hostID, n.address)
+	return fmt.Sprintf("node.%s demo/%s/rack1 %s at %s on %s", verb, n.datacenter, n.hostID, n.address, n.version)
 }
