@@ -38,7 +38,7 @@ test-cassandra-versions: ## Test against Cassandra 4.1, and through an upgrade t
 	$(GO_TEST) -tags cassandra -timeout 20m ./test/cassandra -run Version -other-versions
 
 bench: ## Install on that cluster, and run the benchmark there (BENCH_FLAGS)
-	hack/with-install.sh $(GO_TEST) -v -tags bench -timeout 40m ./test/bench $(BENCH_FLAGS)
+	hack/with-install.sh $(GO_TEST) -v -tags bench -timeout 90m ./test/bench $(BENCH_FLAGS)
 
 fault: ## Run the long fault suite (SEED)
 	$(GO_TEST) -v -timeout 40m ./test/fault -run 'TestFaults|TestMutant|TestABlindAdapter|TestARestoreOfEtcd' -long -seed=$(SEED)

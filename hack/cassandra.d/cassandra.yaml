@@ -18,6 +18,7 @@ native_transport_max_threads: 8
 auto_snapshot: false
 # A busy machine must not look like a failing node.
 read_request_timeout: 20s
+cas_contention_timeout: 20s
 # A decommission waits for twice this.
 write_request_timeout: 5s
 request_timeout: 20s

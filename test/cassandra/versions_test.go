@@ -64,7 +64,9 @@ func TestUpgradeToVersion6(t *testing.T) {
 
 	t.Log("cms initialize gives it another host id, and no event")
 	before := seed.hostID
-	testkit.Check(t, c.script(t, "nodetool", seed.address, "cms", "initialize").Wait())
+	if err := c.script(t, "nodetool", seed.address, "cms", "initialize").Wait(); err != nil {
+		t.Fatalf("%v; the node logged:\n%s", err, seed.Log())
+	}
 	if seed.readIdentity(t); seed.hostID == before {
 		t.Fatalf("the host id is still %s", before)
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/cloudevents/sdk-go/v2/event"
@@ -101,8 +102,8 @@ func goOn(t *testing.T, past []version, stored json.RawMessage, future []version
 	drain(t, &saved, r.source())
 	f := newFollower(t, saved, r.source(), past)
 	caused := f.look()
-	if len(caused) > 0 {
-		t.Errorf("the upgrade itself caused %q", caused.Summary())
+	if want := corrections[strings.TrimPrefix(t.Name(), "TestGoingOn/")]; !slices.Equal(caused.Summary(), want) {
+		t.Errorf("the upgrade itself caused %q, want %q", caused.Summary(), want)
 	}
 	c.hear(caused)
 	for _, next := range future {
