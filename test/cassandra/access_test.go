@@ -133,13 +133,13 @@ func TestAccess(t *testing.T) {
 
 	step(t, "the whole cluster goes, unnoticed by the operator, and returns on a new address", func(t *testing.T) {
 		only.stop()
-		s.expect(t, "cluster.degraded demo")
+		s.expect(t, "cluster.degraded demo", "datacenter.down demo/dc1")
 		if reason := dataOf(t, s.sink.WaitFor(t, events.ClusterDegraded, 1)[0]).Reason; !strings.Contains(reason, "no node") {
 			t.Errorf("the reason is %q", reason)
 		}
 		only.address = address(17)
 		s.publish(t, map[string]string{"demo": only.address})
 		only.start(t)
-		s.expect(t, only.event("moved")+" from "+address(16), "cluster.recovered demo")
+		s.expect(t, only.event("moved")+" from "+address(16), "datacenter.up demo/dc1", "cluster.recovered demo")
 	})
 }

@@ -92,12 +92,12 @@ func TestRingLife(t *testing.T) {
 	})
 	step(t, "SIGKILL", func(t *testing.T) {
 		remote.Kill()
-		both(t, remote.event("down"), degraded)
+		both(t, remote.event("down"), degraded, "datacenter.down demo/dc2")
 	})
 	step(t, "address change", func(t *testing.T) {
 		remote.address = address(14)
 		remote.start(t)
-		both(t, remote.event("moved")+" from "+address(13), remote.event("up"), recovered)
+		both(t, remote.event("moved")+" from "+address(13), remote.event("up"), "datacenter.up demo/dc2", recovered)
 	})
 	step(t, "replacement", func(t *testing.T) {
 		dead := replaceSecond(t, 15)
