@@ -5,8 +5,6 @@ package cassandra
 import (
 	"flag"
 	"testing"
-
-	"knative.dev/eventing-cassandra/test/testkit"
 )
 
 var otherVersions = flag.Bool("other-versions", false, "also run Cassandra 4.1 and 6.0")
