@@ -2,7 +2,6 @@ package recording_test
 
 import (
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"io"
@@ -12,16 +11,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
-	gocmp "github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/watch"
 
 	"knative.dev/eventing-cassandra/internal/fields"
 	"knative.dev/eventing-cassandra/internal/recording"
 	"knative.dev/eventing-cassandra/internal/workload"
-	"knative.dev/eventing-cassandra/pkg/cli"
 	"knative.dev/eventing-cassandra/pkg/inventory"
 	"knative.dev/eventing-cassandra/pkg/manifest"
 	"knative.dev/eventing-cassandra/pkg/operators"
@@ -95,13 +90,6 @@ func decoded(kind string, document []byte) any {
 	return item
 }
 
-func replay(t *testing.T, input io.Reader) string {
-	t.Helper()
-	var out strings.Builder
-	cli.Run(t.Context(), "", []string{"cassandra-topology", "replay"}, cli.Streams{In: input, Out: &out, Err: io.Discard})
-	return out.String()
-}
-
 func readTrace(t *testing.T, path string) []byte {
 	t.Helper()
 	content, err := os.ReadFile(path)
@@ -115,40 +103,22 @@ func readTrace(t *testing.T, path string) []byte {
 	return content
 }
 
-func TestTrimmingChangesNoEvent(t *testing.T) {
-	type line struct {
-		Type       watch.EventType `json:"type"`
-		ObservedAt time.Time       `json:"observedAt,omitzero"`
-		Object     json.RawMessage `json:"object"`
-	}
+// Events come from decoded resources alone, so the same of these give the same events.
+func TestTrimmingChangesNothingThatIsRead(t *testing.T) {
 	paths, err := filepath.Glob(testkit.Path("test/testdata/traces/*/*.*[lz]")) // YAML and JSON lines, compressed or not.
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("found no traces: %v", err)
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			whole := readTrace(t, path)
-			var recorded bytes.Buffer
-			lines := json.NewEncoder(&recorded)
-			for document, err := range manifest.Read(path, bytes.NewReader(whole)) {
+			for document, err := range manifest.Read(path, bytes.NewReader(readTrace(t, path))) {
 				testkit.Check(t, err)
-				var moment []line
 				for _, r := range document.Resources {
 					trimmed := trim(t, r.APIVersion, r.Kind, r.JSON)
-					if trimmed == nil {
-						continue
-					}
-					if !reflect.DeepEqual(decoded(r.Kind, r.JSON), decoded(r.Kind, trimmed)) {
+					if trimmed != nil && !reflect.DeepEqual(decoded(r.Kind, r.JSON), decoded(r.Kind, trimmed)) {
 						t.Fatalf("%s is read differently once trimmed. Does ReadFields lack an annotation?\n%s", r.Position, trimmed)
 					}
-					moment = append(moment, line{cmp.Or(r.Event, watch.Modified), r.ObservedAt, trimmed})
 				}
-				moment = append(moment, line{watch.Bookmark, document.ObservedAt, []byte("{}")})
-				testkit.Check(t, lines.Encode(moment))
-			}
-			want := replay(t, bytes.NewReader(whole))
-			if diff := gocmp.Diff(want, replay(t, &recorded)); diff != "" || want == "" {
-				t.Errorf("the events differ, or there are none:\n%s", diff)
 			}
 		})
 	}

@@ -75,6 +75,9 @@ CassandraTopologySource sends. Nothing is installed in or written to Kubernetes.
   # Draw every cluster's datacenters and racks
   cassandra-topology tree -A
 
+  # Wait until a change has finished
+  cassandra-topology wait shop --for settled
+
   # Derive the events of a recording
   cassandra-topology replay recording.jsonl`,
 		Version:       version,
@@ -82,7 +85,7 @@ CassandraTopologySource sends. Nothing is installed in or written to Kubernetes.
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newReplay(notes), newWatch(notes), newTree(notes))
+	root.AddCommand(newReplay(notes), newWatch(notes), newTree(notes), newWait(notes), newHistoryCommand(notes), newRecord(notes))
 	for _, cmd := range append([]*cobra.Command{root}, root.Commands()...) {
 		cmd.Example = strings.ReplaceAll(cmd.Example, programName+" ", name+" ")
 	}

@@ -114,10 +114,17 @@ func TestABadCommandLineIsNamed(t *testing.T) {
 		"watch --contact-points 127.0.0.1:1 -A":                 "[all-namespaces contact-points] were all set",
 		"watch --contact-points 127.0.0.1:1 db2":                "separate contact points with commas",
 		"watch --contact-points 127.0.0.1:1 --cql-interval 1ms": "use 1s or more",
-		"tree -l a=(":                                           "--selector:",
-		"tree -n a/b":                                           "no namespace can be named",
-		"tree --operators Strimzi":                              `"Strimzi" is none of CassKop`,
-		"tree -f x --context y":                                 "[context filename] were all set",
+		"wait":                     "requires at least 1 arg",
+		"wait a --for up":          `--for is "up"; use ready, settled or deleted`,
+		"wait db/a --for deleted":  "its namespace with -n",
+		"wait a --timeout -1m":     "--timeout is -1m",
+		"history":                  "accepts 1 arg",
+		"history a -o yaml":        `--output is "yaml"`,
+		"record demo":              `unknown command "demo"`,
+		"tree -l a=(":              "--selector:",
+		"tree -n a/b":              "no namespace can be named",
+		"tree --operators Strimzi": `"Strimzi" is none of CassKop`,
+		"tree -f x --context y":    "[context filename] were all set",
 	} {
 		t.Run(line, func(t *testing.T) { run(t, "", strings.Fields(line)...).expect(t, 2, want, "--help") })
 	}

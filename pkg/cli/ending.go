@@ -18,7 +18,7 @@ var errTimedOut = errors.New("the time is up")
 // or until a timeout other than zero has passed.
 func untilEnded(cmd *cobra.Command, timeout time.Duration) (context.Context, context.CancelFunc, error) {
 	if timeout < 0 {
-		return nil, nil, usagef("--timeout is %s; use a time such as 30m, or 0 for no end", timeout)
+		return nil, nil, usagef("--timeout is %s; use 0, or a time such as 30m", timeout)
 	}
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	// A second signal then kills the process, should it hang on a full pipe.

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -16,6 +18,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"knative.dev/eventing-cassandra/pkg/inventory"
+	"knative.dev/eventing-cassandra/pkg/kube"
+	"knative.dev/eventing-cassandra/pkg/operators"
+	"knative.dev/eventing-cassandra/pkg/operators/all"
 )
 
 // kubeFlags are kubectl's, for choosing an API server and the clusters in it.
@@ -31,8 +36,6 @@ func (f *kubeFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "the kubeconfig `file` (default $KUBECONFIG, or ~/.kube/config)")
 	flags.StringVar(&f.context, "context", "", "the kubeconfig context's `name` (default the current one)")
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "the namespace's `name` (default the context's)")
-	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "all namespaces, whatever --namespace says")
-	flags.StringVarP(&f.selector, "selector", "l", "", "only clusters whose labels match the `query`, such as env=test")
 	flags.StringSliceVar(&f.operators, "operators", nil, "only clusters of these `operators`: "+strings.Join(operatorNames(), ", "))
 	completeWith(cmd, "operators", operatorNames()...)
 	completeWith(cmd, "namespace")
@@ -40,6 +43,14 @@ func (f *kubeFlags) register(cmd *cobra.Command) {
 		config, _ := f.loader().RawConfig() // A broken kubeconfig has no contexts to offer.
 		return slices.Sorted(maps.Keys(config.Contexts)), cobra.ShellCompDirectiveNoFileComp
 	}))
+}
+
+func (f *kubeFlags) registerAllNamespaces(cmd *cobra.Command) {
+	cmd.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "all namespaces, whatever --namespace says")
+}
+
+func (f *kubeFlags) registerSelector(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&f.selector, "selector", "l", "", "only clusters whose labels match the `query`, such as env=test")
 }
 
 func (f *kubeFlags) loader() clientcmd.ClientConfig {
@@ -64,6 +75,25 @@ func (f *kubeFlags) connect(s *selection) (*rest.Config, error) {
 	config.UserAgent, config.WarningHandler = programName, rest.NoWarnings{}
 	config.QPS = -1
 	return config, nil
+}
+
+// connectToWatch lists each kind once first, since a watch would wait for ever for an API server that refuses it.
+// The lister knows what was refused.
+func (f *kubeFlags) connectToWatch(ctx context.Context, s *selection, notes *notes) (*kube.Client, *lister, error) {
+	config, err := f.connect(s)
+	if err != nil {
+		return nil, nil, err
+	}
+	lister, err := newLister(config, s, notes)
+	if err != nil {
+		return nil, nil, err
+	}
+	lister.limit = "1"
+	if err := lister.list(ctx, func(string, io.Reader) error { return nil }); err != nil {
+		return nil, nil, err
+	}
+	client, err := kube.NewClient(config)
+	return client, lister, err
 }
 
 // selection says which clusters to show. Each empty field selects all.
@@ -101,6 +131,10 @@ func (s *selection) hasOperator(name string) bool {
 	return len(s.operators) == 0 || slices.Contains(s.operators, name)
 }
 
+func (s *selection) supported() []operators.Operator {
+	return slices.DeleteFunc(all.Operators(), func(o operators.Operator) bool { return !s.hasOperator(o.Name()) })
+}
+
 func (s *selection) has(cluster *inventory.Cluster) bool {
 	key := cluster.Key
 	return s.hasOperator(key.Operator) && (s.namespace == "" || s.namespace == key.Namespace) &&
@@ -109,7 +143,7 @@ func (s *selection) has(cluster *inventory.Cluster) bool {
 
 // labelSelector is the label query as a source has it. metav1.ParseToLabelSelector lacks "!=".
 func (s *selection) labelSelector() (*metav1.LabelSelector, error) {
-	operators := map[labelops.Operator]metav1.LabelSelectorOperator{
+	known := map[labelops.Operator]metav1.LabelSelectorOperator{
 		labelops.Equals: metav1.LabelSelectorOpIn, labelops.DoubleEquals: metav1.LabelSelectorOpIn, labelops.In: metav1.LabelSelectorOpIn,
 		labelops.NotEquals: metav1.LabelSelectorOpNotIn, labelops.NotIn: metav1.LabelSelectorOpNotIn,
 		labelops.Exists: metav1.LabelSelectorOpExists, labelops.DoesNotExist: metav1.LabelSelectorOpDoesNotExist,
@@ -117,7 +151,7 @@ func (s *selection) labelSelector() (*metav1.LabelSelector, error) {
 	selector := &metav1.LabelSelector{}
 	requirements, _ := s.labels.Requirements()
 	for _, r := range requirements {
-		operator, ok := operators[r.Operator()]
+		operator, ok := known[r.Operator()]
 		if !ok {
 			return nil, usagef("--selector: watch cannot compare numbers, as in %s", r.String())
 		}

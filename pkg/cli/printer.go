@@ -29,17 +29,20 @@ type printer struct {
 	headed bool
 }
 
-func newPrinter(format string, out io.Writer) (*printer, error) {
-	switch format {
-	case formatJSON:
-		return &printer{out: out}, nil
-	case formatTable:
-		p := &printer{out: out, table: &columns{}}
-		p.table.fit([]string{"2006-01-02T15:04:05Z", "operation.completed", "CassOperator", "default/demo/dc1/rack1", "Initializing"})
-		return p, nil
-	default:
-		return nil, usagef("--output is %q; use %s or %s", format, formatJSON, formatTable)
+func checkFormat(format string) error {
+	if format != formatJSON && format != formatTable {
+		return usagef("--output is %q; use %s or %s", format, formatJSON, formatTable)
 	}
+	return nil
+}
+
+func newPrinter(format string, out io.Writer) (*printer, error) {
+	p := &printer{out: out}
+	if format == formatTable {
+		p.table = &columns{}
+		p.table.fit([]string{"2006-01-02T15:04:05Z", "operation.completed", "CassOperator", "default/demo/dc1/rack1", "Initializing"})
+	}
+	return p, checkFormat(format)
 }
 
 func (p *printer) print(e event.Event) error {
@@ -107,55 +110,19 @@ func (p *printer) row(e event.Event) (string, error) {
 	return header + p.table.line(row...), nil
 }
 
-// detail says in a few words what the other columns do not.
+// detail is the event's summary, and what a consumer that waits for the event wants to know next.
 func detail(eventType string, data events.Data) string {
-	var parts []string
-	switch {
-	case data.Summary != "":
-		return data.Summary
-	case data.From != nil && data.To != nil:
-		parts = append(parts, fmt.Sprintf("from %d to %s", *data.From, count(*data.To, "node")))
-	case data.Operation != nil:
-		parts = append(parts, data.Operation.Type, prefixed("failed on ", strings.Join(data.Operation.FailedPods, " ")))
-	case data.Node != nil:
-		node := data.Node
-		parts = append(parts, node.Address, prefixed("was ", node.PreviousAddress), "host "+node.HostID, prefixed("replaces ", node.Replaces))
-	case data.Reason == "":
-		parts = append(parts, size(data))
-	}
+	var extra []string
 	if eventType == events.ClusterReady || eventType == events.ClusterDiscovered {
-		parts = append(parts, fmt.Sprintf("%s:%d", data.Cluster.Connection.Host, data.Cluster.Connection.Port))
+		extra = append(extra, fmt.Sprintf("Connect to %s:%d.", data.Cluster.Connection.Host, data.Cluster.Connection.Port))
 	}
 	if data.Verified {
-		parts = append(parts, "verified")
+		extra = append(extra, "The ring has verified it.")
 	}
-	return join(", ", append(parts, data.Reason)...)
-}
-
-// size counts the nodes of the event's subject, and is empty if that has no rack (any more).
-func size(data events.Data) string {
-	nodes, found := 0, false
-	for _, datacenter := range data.Cluster.Datacenters {
-		for _, rack := range datacenter.Racks {
-			if (data.Datacenter == "" || data.Datacenter == datacenter.Name) && (data.Rack == "" || data.Rack == rack.Name) {
-				nodes, found = nodes+rack.Nodes, true
-			}
-		}
-	}
-	if !found {
-		return ""
-	}
-	return count(nodes, "node")
+	return join(" ", append([]string{data.Summary}, extra...)...)
 }
 
 // join leaves out empty parts.
 func join(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
-}
-
-func prefixed(prefix, text string) string {
-	if text == "" {
-		return ""
-	}
-	return prefix + text
 }

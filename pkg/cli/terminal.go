@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"io"
 	"strconv"
 	"strings"
 	"unicode"
@@ -60,6 +61,20 @@ func (c *columns) line(row ...string) string {
 		line.WriteString(cell + strings.Repeat(" ", max(0, c.widths[i]-cells(cell))+2))
 	}
 	return strings.TrimRight(line.String(), " ") + "\n"
+}
+
+// printTable writes rows that are all known, so that each column has one width.
+func printTable(out io.Writer, rows [][]string) error {
+	var table columns
+	var text strings.Builder
+	for _, row := range rows {
+		table.fit(row)
+	}
+	for _, row := range rows {
+		text.WriteString(table.line(row...))
+	}
+	_, err := io.WriteString(out, text.String())
+	return err
 }
 
 // count gives a number with its noun, such as "1 node" or "2 nodes".

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -11,12 +13,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"knative.dev/eventing-cassandra/pkg/manifest"
-	"knative.dev/eventing-cassandra/pkg/topology"
 )
 
 func newTree(notes *notes) *cobra.Command {
 	var kubeFlags kubeFlags
 	var paths []string
+	var format string
 	cmd := &cobra.Command{
 		Use:   "tree [CLUSTER]...",
 		Short: "Draw each cluster's datacenters and racks with their state",
@@ -33,7 +35,7 @@ as they are now in Kubernetes or, with -f, at the end of files that replay reads
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, names []string) error {
 			selection, err := kubeFlags.selection(names)
-			if err != nil {
+			if err = cmp.Or(err, checkFormat(format)); err != nil {
 				return err
 			}
 			h := newHistory(&source{}, notes, func(event.Event) error { return nil })
@@ -45,11 +47,15 @@ as they are now in Kubernetes or, with -f, at the end of files that replay reads
 			if err != nil {
 				return err
 			}
-			return h.draw(cmd.OutOrStdout(), selection)
+			return h.draw(cmd.OutOrStdout(), format, selection)
 		},
 	}
 	kubeFlags.register(cmd)
+	kubeFlags.registerAllNamespaces(cmd)
+	kubeFlags.registerSelector(cmd)
 	cmd.Flags().StringArrayVarP(&paths, "filename", "f", nil, "read this `file`, or - for standard input, instead of asking Kubernetes")
+	cmd.Flags().StringVarP(&format, "output", "o", formatTable, "the `format`: table, or json for an array of clusters")
+	completeWith(cmd, "output", formatTable, formatJSON)
 	cmd.MarkFlagsMutuallyExclusive("filename", "kubeconfig")
 	cmd.MarkFlagsMutuallyExclusive("filename", "context")
 	return cmd
@@ -79,11 +85,15 @@ func (h *history) readLive(cmd *cobra.Command, flags *kubeFlags, selection *sele
 	if err != nil {
 		return err
 	}
-	return h.endMoment()
+	optional, err := lister.listOptional(cmd.Context())
+	if err != nil {
+		return err
+	}
+	return cmp.Or(h.add(manifest.Document{Resources: optional}), h.endMoment())
 }
 
-func (h *history) draw(out io.Writer, selection *selection) error {
-	rows := [][]string{{"NAME", "OPERATOR", "NODES", "STATE", "WORK"}}
+func (h *history) draw(out io.Writer, format string, selection *selection) error {
+	clusters := []clusterOutline{}
 	missing := slices.Clone(selection.names)
 	for _, key := range h.inventory.Keys() {
 		cluster := h.inventory.Cluster(key)
@@ -91,56 +101,56 @@ func (h *history) draw(out io.Writer, selection *selection) error {
 			continue
 		}
 		missing = slices.DeleteFunc(missing, func(name string) bool { return name == key.Name })
-		if cluster.Problem != nil {
-			rows = append(rows, []string{key.Namespace + "/" + key.Name, key.Operator, "-", "Unreadable"})
-		} else {
-			rows = append(rows, clusterRows(h.clusters[key].Checkpoint.Cluster, cluster.Observation)...)
-		}
+		clusters = append(clusters, outline(cluster, &h.clusters[key].Driver))
 	}
-	if len(rows) > 1 {
-		var table columns
-		var text strings.Builder
-		for _, row := range rows {
-			table.fit(row)
-		}
-		for _, row := range rows {
-			text.WriteString(table.line(row...))
-		}
-		if _, err := io.WriteString(out, text.String()); err != nil {
-			return err
-		}
+	var err error
+	if format == formatJSON {
+		encoder := json.NewEncoder(out)
+		encoder.SetIndent("", "  ")
+		err = encoder.Encode(clusters)
+	} else if len(clusters) > 0 {
+		err = printTable(out, treeRows(clusters))
 	}
-	if len(missing) > 0 {
+	switch {
+	case err != nil:
+		return err
+	case len(missing) > 0:
 		return fmt.Errorf("found no cluster named %q %s", missing[0], selection.scope())
-	}
-	if len(rows) == 1 {
+	case len(clusters) == 0:
 		h.notes.warnf("found no cluster %s", selection.scope())
 	}
 	return h.verdict()
 }
 
-func clusterRows(cluster *topology.Cluster, seen *topology.Observation) [][]string {
-	var work string
-	if seen.Terminating {
-		work = "being deleted"
-	}
-	key := cluster.Key
-	rows := [][]string{{key.Namespace + "/" + key.Name, key.Operator, strconv.Itoa(cluster.Nodes()), string(cluster.State()), work}}
-	for i := range cluster.Datacenters {
-		dc := &cluster.Datacenters[i]
-		branch, trunk := branches(i == len(cluster.Datacenters)-1)
-		var rackRows [][]string
-		var rackStates []topology.State
-		total := 0
-		for j := range dc.Racks {
-			rack := &dc.Racks[j]
-			twig, _ := branches(j == len(dc.Racks)-1)
-			state := rackState(dc, rack)
-			total, rackStates = total+rack.Nodes, append(rackStates, state)
-			rackRows = append(rackRows, []string{trunk + twig + rack.Name, "", nodes(rack.Nodes, askedFor(seen, dc.Name, rack)), string(state), running(rack.Jobs)})
+func treeRows(clusters []clusterOutline) [][]string {
+	const upColumn = 3
+	rows := [][]string{{"NAME", "OPERATOR", "NODES", "UP", "STATE", "WORK"}}
+	podsSeen := false
+	add := func(prefix, operator, size string, p part) {
+		up := "-"
+		if p.NodesReady != nil {
+			up, podsSeen = strconv.Itoa(*p.NodesReady), true
 		}
-		rows = append(rows, []string{branch + dc.Name, "", strconv.Itoa(total), string(datacenterState(dc, rackStates)), running(dc.Jobs)})
-		rows = append(rows, rackRows...)
+		if p.State == stateUnreadable {
+			size = "-"
+		}
+		rows = append(rows, []string{prefix + p.Name, operator, size, up, string(p.State), strings.Join(p.Work, ", ")})
+	}
+	for _, cluster := range clusters {
+		add(cluster.Namespace+"/", cluster.Operator, strconv.Itoa(cluster.Nodes), cluster.part)
+		for i, dc := range cluster.Datacenters {
+			branch, trunk := branches(i == len(cluster.Datacenters)-1)
+			add(branch, "", strconv.Itoa(dc.Nodes), dc.part)
+			for j, rack := range dc.Racks {
+				twig, _ := branches(j == len(dc.Racks)-1)
+				add(trunk+twig, "", nodes(rack.Nodes, rack.NodesAsked), rack)
+			}
+		}
+	}
+	if !podsSeen {
+		for i := range rows {
+			rows[i] = slices.Delete(rows[i], upColumn, upColumn+1)
+		}
 	}
 	return rows
 }
@@ -157,55 +167,4 @@ func nodes(present, asked int) string {
 		return strconv.Itoa(present)
 	}
 	return fmt.Sprintf("%d -> %d", present, asked)
-}
-
-func askedFor(seen *topology.Observation, datacenter string, rack *topology.Rack) int {
-	for _, dc := range seen.Datacenters {
-		for _, view := range dc.Racks {
-			if dc.Name == datacenter && !dc.Leaving && view.Name == rack.Name {
-				return view.Nodes
-			}
-		}
-	}
-	return rack.Nodes
-}
-
-func rackState(dc *topology.Datacenter, rack *topology.Rack) topology.State {
-	switch {
-	case dc.Stopped:
-		return topology.StateStopped
-	case !rack.Ready:
-		return topology.StateInitializing
-	case rack.Missing:
-		return topology.StateDegraded
-	case rack.Working || dc.Leaving:
-		return topology.StateChanging
-	default:
-		return topology.StateReady
-	}
-}
-
-func datacenterState(dc *topology.Datacenter, racks []topology.State) topology.State {
-	switch {
-	case dc.Stopped:
-		return topology.StateStopped
-	case !dc.Ready:
-		return topology.StateInitializing
-	case slices.Contains(racks, topology.StateDegraded):
-		return topology.StateDegraded
-	case dc.Leaving || slices.Contains(racks, topology.StateChanging) || slices.Contains(racks, topology.StateInitializing):
-		return topology.StateChanging
-	default:
-		return topology.StateReady
-	}
-}
-
-func running(jobs []topology.Job) string {
-	var types []string
-	for _, job := range jobs {
-		if job.Running && !job.Silent {
-			types = append(types, string(job.Type))
-		}
-	}
-	return strings.Join(types, ", ")
 }

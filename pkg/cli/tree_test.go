@@ -1,6 +1,9 @@
 package cli_test
 
 import (
+	"bytes"
+	"encoding/json"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -24,6 +27,18 @@ db/demo        CassKop   4       Changing
 └── dc2                  2       Initializing
     └── rack1            2       Initializing
 `)
+}
+
+func TestTreeAsJSON(t *testing.T) {
+	growing := testkit.NewCassKop("db", "demo")
+	var compact bytes.Buffer
+	out := succeed(t, saved(t, growing.Ready())+saved(t, growing.Scale("dc1", 3)), "tree", "-f", "-", "-o", "json").out
+	testkit.Check(t, json.Compact(&compact, []byte(out)))
+	const size = `"state":"Changing","nodes":1,"nodesAsked":3`
+	equal(t, regexp.MustCompile(`"missing":"[^"]+"`).ReplaceAllString(compact.String(), "MISSING"),
+		`[{"namespace":"db","operator":"CassKop","name":"demo",`+size+`,"ready":true,"settled":false,MISSING,`+
+			`"datacenters":[{"name":"dc1",`+size+`,"racks":[{"name":"rack1",`+size+`,"work":["scale-up"]}]}]}]`)
+	equal(t, run(t, "", "tree", "-f", "-", "-o", "json").out, "[]\n")
 }
 
 func TestTreeSelection(t *testing.T) {

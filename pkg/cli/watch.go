@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -17,8 +16,8 @@ import (
 
 	"knative.dev/eventing-cassandra/pkg/adapter"
 	"knative.dev/eventing-cassandra/pkg/adapter/settings"
+	"knative.dev/eventing-cassandra/pkg/apis/sources/v1alpha1"
 	"knative.dev/eventing-cassandra/pkg/delivery"
-	"knative.dev/eventing-cassandra/pkg/kube"
 )
 
 type watchCommand struct {
@@ -59,6 +58,8 @@ The login comes from ` + envUsername + ` and ` + envPassword + `, or from
 		RunE:              w.run,
 	}
 	w.kube.register(cmd)
+	w.kube.registerAllNamespaces(cmd)
+	w.kube.registerSelector(cmd)
 	w.cql.register(cmd)
 	w.output.register(cmd, retryForEver)
 	w.rules.register(cmd)
@@ -128,7 +129,6 @@ func (w *watchCommand) run(cmd *cobra.Command, names []string) error {
 	}
 }
 
-// configureKubernetes lists each kind once first, since the adapter would wait for ever for an API server that refuses it.
 func (w *watchCommand) configureKubernetes(ctx context.Context, cmd *cobra.Command, config *adapter.Config, selection *selection) (watched string, err error) {
 	if err := needs(cmd, "contact-points", cqlFlagNames...); err != nil {
 		return "", err
@@ -137,22 +137,18 @@ func (w *watchCommand) configureKubernetes(ctx context.Context, cmd *cobra.Comma
 	if spec.Selector, err = selection.labelSelector(); err != nil {
 		return "", err
 	}
-	connection, err := w.kube.connect(selection)
+	client, lister, err := w.kube.connectToWatch(ctx, selection, w.notes)
 	if err != nil {
-		return "", err
-	}
-	lister, err := newLister(connection, selection, w.notes)
-	if err != nil {
-		return "", err
-	}
-	lister.limit = "1"
-	if err := lister.list(ctx, func(string, io.Reader) error { return nil }); err != nil {
 		return "", err
 	}
 	warn := config.Warn
+	var ofPods sync.Once
 	config.Warn = func(reason, message string) {
 		refuses := func(kind string) bool { return strings.Contains(message, kind+" is forbidden") }
 		switch {
+		case reason == v1alpha1.ReasonPodsNotSeen:
+			// The adapter says it of each cluster.
+			ofPods.Do(func() { warn(reason, podsUnseen(selection, errors.New(message))) })
 		case slices.ContainsFunc(lister.refused, refuses):
 			// The lister has said all that is worth saying of these.
 		case refuses("services"):
@@ -163,8 +159,8 @@ func (w *watchCommand) configureKubernetes(ctx context.Context, cmd *cobra.Comma
 	}
 	// With no namespace the adapter watches all.
 	config.Settings.Namespace, config.Settings.Source.Selection, config.SkipForbidden = selection.namespace, spec, true
-	config.Client, err = kube.NewClient(connection)
-	return "clusters " + selection.scope(), err
+	config.Client = client
+	return "clusters " + selection.scope(), nil
 }
 
 // follow runs the adapter until ctx ends or an event can be neither sent nor printed.

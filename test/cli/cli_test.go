@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/cloudevents/sdk-go/v2/event"
 	"github.com/google/go-cmp/cmp"
@@ -28,17 +29,37 @@ func TestMain(m *testing.M) {
 	testkit.Main(m, &server, testkit.Options{CRDs: []string{testkit.CassKopCRD, "third_party/crds/scylla.yaml"}})
 }
 
-// watching is a running `watch`.
+// podsUnseen begins the warning that pods are no witness.
+const podsUnseen = "pods cannot be seen, so only the operator's status tells whether nodes are up"
+
+// watching is a command that follows Kubernetes.
 type watching struct{ *testkit.Process }
 
-// watch starts the command as the administrator, unless the arguments name a kubeconfig, and waits until it has listed.
+// start runs a command as the administrator, unless the arguments name a kubeconfig.
+func start(t *testing.T, args ...string) watching {
+	t.Helper()
+	return watching{testkit.Run(t, testkit.Command{Path: testkit.Binary(t, program), Args: args, Env: []string{"KUBECONFIG=" + server.Kubeconfig}})}
+}
+
+// watch starts `watch`, and waits until it has listed.
 func watch(t *testing.T, args ...string) watching {
 	t.Helper()
-	w := watching{testkit.Run(t, testkit.Command{
-		Path: testkit.Binary(t, program), Args: append([]string{"watch"}, args...), Env: []string{"KUBECONFIG=" + server.Kubeconfig},
-	})}
+	w := start(t, append([]string{"watch"}, args...)...)
 	w.waitForText(t, "watching: ")
 	return w
+}
+
+// putWithPods makes a cluster whose racks of dc1 have one ready pod each.
+func putWithPods(t *testing.T, server *testkit.APIServer, cluster *testkit.CassKop, names ...string) []testkit.Rack {
+	t.Helper()
+	server.Put(t, cluster.Object())
+	var racks []testkit.Rack
+	for _, name := range names {
+		rack := testkit.Rack{Namespace: cluster.Namespace, Cluster: cluster.Name, Datacenter: "dc1", Name: name, Nodes: 1}
+		testkit.Check(t, server.CreateRack(t.Context(), rack))
+		racks = append(racks, rack)
+	}
+	return racks
 }
 
 func (w watching) waitForText(t *testing.T, text string) {
@@ -49,6 +70,19 @@ func (w watching) waitForText(t *testing.T, text string) {
 		}
 		return nil
 	}))
+}
+
+// waitForSuccess waits until the command has ended by itself, with this as its last line.
+func (w watching) waitForSuccess(t *testing.T, last string) {
+	t.Helper()
+	select {
+	case <-w.Done():
+	case <-time.After(testkit.Patience):
+		t.Fatal("the command has not ended")
+	}
+	if err := w.Wait(); err != nil || !strings.HasSuffix(w.Log(), last+"\n") {
+		t.Fatalf("it ended with %v, want success and %q", err, last)
+	}
 }
 
 // waitFor waits for a number of events of a type, and returns all events so far.
@@ -114,8 +148,9 @@ func equal[T any](t *testing.T, got, want T) {
 	}
 }
 
-// reader makes an account, whose context names the namespace, that may only read CassKop's clusters there.
-func reader(t *testing.T, namespace string) (kubeconfig string) {
+// reader makes an account, whose context names the namespace, that may only read CassKop's clusters there,
+// and do what further rules allow.
+func reader(t *testing.T, namespace string, rules ...string) (kubeconfig string) {
 	t.Helper()
 	kubeconfig, err := server.ServiceAccountKubeconfig(t.Context(), namespace, "reader")
 	testkit.Check(t, err)
@@ -123,7 +158,7 @@ func reader(t *testing.T, namespace string) (kubeconfig string) {
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: reader}
-rules: [{apiGroups: [db.orange.com], resources: [cassandraclusters], verbs: [get, list, watch]}]
+rules: [{apiGroups: [db.orange.com], resources: [cassandraclusters], verbs: [get, list, watch]}, `+strings.Join(rules, ", ")+`]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

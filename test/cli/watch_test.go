@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"knative.dev/eventing-cassandra/pkg/events"
 	"knative.dev/eventing-cassandra/test/testkit"
 )
@@ -65,17 +67,19 @@ func TestAUserWhoMayOnlyReadOneKind(t *testing.T) {
 	cluster := server.Put(t, testkit.NewCassKop(namespace, "demo").Ready().Object())
 	// Of the kinds that are refused, only this one is installed.
 	warning := "warning: you may not list scyllaclusters.scylla.scylladb.com in namespace " + namespace + ", so these are left out\n"
+	ofPods := "warning: " + podsUnseen + ", and an outage may be missed: you may not read both StatefulSets and pods in namespace " + namespace + "\n"
 
 	tree := run(t, "", testkit.Binary(t, program), "tree", "--kubeconfig", kubeconfig, "--context", "test")
-	equal(t, []any{tree.status, tree.err, strings.Contains(tree.out, namespace+"/demo")}, []any{0, warning, true})
+	equal(t, []any{tree.status, tree.err, strings.Contains(tree.out, namespace+"/demo")}, []any{0, warning + ofPods, true})
 
 	w := watch(t, "--kubeconfig", kubeconfig, "-o", "table")
 	w.waitForText(t, "warning: you may not read Services")
+	w.waitForText(t, ofPods)
 	w.waitForText(t, "cluster.discovered")
 	testkit.Check(t, server.Delete(t.Context(), cluster))
 	w.waitForText(t, "cluster.deleted")
-	if log := w.Log(); !strings.HasPrefix(log, warning) || strings.Count(log, "warning") != 2 {
-		t.Errorf("want one warning of forbidden kinds and one of Services, got:\n%s", log)
+	if log := w.Log(); !strings.HasPrefix(log, warning) || strings.Count(log, "warning") != 3 {
+		t.Errorf("want one warning each of forbidden kinds, Services and pods, got:\n%s", log)
 	}
 
 	for _, command := range []string{"watch", "tree"} {
@@ -139,4 +143,26 @@ test-xxxxx/demo  Scylla    3      Ready
     ├── a                  2      Ready
     └── b                  1      Ready
 `)
+}
+
+func TestPodsAreAWitness(t *testing.T) {
+	t.Parallel()
+	namespace := server.Namespace(t)
+	pod := putWithPods(t, server, testkit.NewCassKop(namespace, "demo", "a", "b").Ready(), "a", "b")[1].PodName(0)
+	prompt, patient := watch(t, "-n", namespace, "-o", "table"), watch(t, "-n", namespace, "--degraded-after", "1h")
+	server.SetPodReady(t, namespace, pod, corev1.ConditionFalse)
+
+	out := succeed(t, "", testkit.Binary(t, program), "tree", "-n", namespace)
+	equal(t, "\n"+strings.ReplaceAll(out, namespace, "test-xxxxx"), `
+NAME             OPERATOR  NODES  UP  STATE     WORK
+test-xxxxx/demo  CassKop   2      1   Degraded
+└── dc1                    2      1   Degraded
+    ├── a                  1      1   Ready
+    └── b                  1      0   Degraded
+`)
+	prompt.waitForText(t, namespace+"/demo is degraded: 1 of 2 nodes is down ("+pod)
+	server.SetPodReady(t, namespace, pod, corev1.ConditionTrue)
+	prompt.waitForText(t, "cluster.recovered")
+	testkit.Check(t, server.Delete(t.Context(), testkit.NewCassKop(namespace, "demo").Object()))
+	equal(t, patient.waitFor(t, events.ClusterDeleted, 1).Summary(), []string{"cluster.discovered demo", "cluster.deleted demo"})
 }

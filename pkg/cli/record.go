@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"knative.dev/eventing-cassandra/internal/recording"
+)
+
+type recordCommand struct {
+	kube    kubeFlags
+	timeout time.Duration
+	notes   *notes
+}
+
+func newRecord(notes *notes) *cobra.Command {
+	r := &recordCommand{notes: notes}
+	cmd := &cobra.Command{
+		Use:   "record",
+		Short: "Save clusters' resources and pods as they change, for replay",
+		Long: `Write the operators' resources, StatefulSets and pods to standard output: first all
+that exist, then each change with its time, until interrupted. Replay reads this.
+
+Only the fields that events are derived from are kept. So a recording has names,
+labels, versions and operators' messages, but no environment or configuration.`,
+		Example: `  # Record a namespace while you repeat a change, then read the recording
+  cassandra-topology record -n db > recording.jsonl
+  cassandra-topology replay -o table recording.jsonl`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              r.run,
+	}
+	r.kube.register(cmd)
+	r.kube.registerAllNamespaces(cmd)
+	cmd.Flags().DurationVar(&r.timeout, "timeout", 0, "end after this long (default no end)")
+	return cmd
+}
+
+func (r *recordCommand) run(cmd *cobra.Command, _ []string) error {
+	selection, err := r.kube.selection(nil)
+	if err != nil {
+		return err
+	}
+	ctx, stop, err := untilEnded(cmd, r.timeout)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	stopWhenClosed(ctx, cmd.OutOrStdout(), stop)
+
+	began := false
+	client, _, err := r.kube.connectToWatch(ctx, selection, r.notes)
+	if err == nil {
+		err = recording.Record(ctx, recording.Config{
+			Client: client, Kinds: recording.Kinds(selection.supported()), Namespace: selection.namespace, Out: cmd.OutOrStdout(),
+			Began: func(podsProblem error) {
+				if began = true; podsProblem != nil {
+					r.notes.warnf("%s", podsUnseen(selection, podsProblem))
+				}
+				r.notes.print("recording", "clusters "+selection.scope())
+			},
+			Paused: func(cause error) {
+				if cause != nil {
+					r.notes.warnf("the recording waits: %v", cause)
+				} else {
+					r.notes.print("recording", "again")
+				}
+			},
+		})
+	}
+	if !began && ctx.Err() != nil {
+		return fmt.Errorf("nothing was recorded: %w", context.Cause(ctx))
+	}
+	return err
+}

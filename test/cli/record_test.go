@@ -1,0 +1,134 @@
+package cli_test
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"knative.dev/eventing-cassandra/pkg/events"
+	"knative.dev/eventing-cassandra/test/testkit"
+)
+
+// recorded returns the whole lines that `record` has written.
+func (w watching) recorded() string {
+	var lines strings.Builder
+	for line := range strings.Lines(w.Log()) {
+		if strings.HasPrefix(line, "{") && strings.HasSuffix(line, "\n") {
+			lines.WriteString(line)
+		}
+	}
+	return lines.String()
+}
+
+// waitForReplay waits until the recording so far gives an event of the type, and returns all its events.
+func (w watching) waitForReplay(t *testing.T, eventType string, flags ...string) testkit.Events {
+	t.Helper()
+	var replayed testkit.Events
+	var tried string
+	testkit.Check(t, w.Await(t.Context(), func() error {
+		if recorded := w.recorded(); recorded != tried {
+			tried = recorded
+			replayed = parseEvents(t, run(t, recorded, testkit.Binary(t, program), append([]string{"replay"}, flags...)...).out)
+		}
+		return replayed.Has(eventType, 1)
+	}))
+	return replayed
+}
+
+func TestARecordingReplaysWhatHappened(t *testing.T) {
+	t.Parallel()
+	namespace := server.Namespace(t)
+	cluster := testkit.NewCassKop(namespace, "demo", "a", "b").Ready()
+	cluster.Annotations = map[string]string{"kubectl.kubernetes.io/last-applied-configuration": `{"env":"hunter2"}`}
+	racks := putWithPods(t, server, cluster, "a", "b")
+	server.ApplyYAML(t, namespace, `{apiVersion: v1, kind: Pod, metadata: {name: unrelated}, spec: {containers: [{name: a, image: a}]}}`)
+
+	r := start(t, "record", "-n", namespace)
+	r.waitForText(t, "recording: ")
+	server.SetPodReady(t, namespace, racks[1].PodName(0), corev1.ConditionFalse)
+	// Nothing more happens, so only bookmarks can bring this deadline.
+	r.waitForReplay(t, events.ClusterDegraded, "--degraded-after", "3s")
+	server.SetPodReady(t, namespace, racks[1].PodName(0), corev1.ConditionTrue)
+	testkit.Check(t, r.Await(t.Context(), func() error {
+		if strings.Count(r.recorded(), `"MODIFIED"`) < 2 {
+			return errors.New("the pod's return is not recorded")
+		}
+		return nil
+	}))
+	testkit.Check(t, server.Delete(t.Context(), cluster.Object()))
+	equal(t, r.waitForReplay(t, events.ClusterDeleted).Summary(),
+		[]string{"cluster.discovered demo", "cluster.degraded demo", "cluster.recovered demo", "cluster.deleted demo"})
+	testkit.Check(t, r.Stop())
+
+	var shape []string
+	for text := range strings.Lines(r.recorded()) {
+		var line struct {
+			Type       string
+			ObservedAt time.Time
+			Continues  bool
+			Object     struct{ Kind string }
+		}
+		testkit.Check(t, json.Unmarshal([]byte(text), &line))
+		if line.ObservedAt.IsZero() {
+			t.Errorf("a line has no time: %s", text)
+		}
+		if line.Type != "BOOKMARK" {
+			shape = append(shape, fmt.Sprint(line.Type, " ", line.Object.Kind, " ", line.Continues))
+		}
+	}
+	equal(t, slices.Compact(shape), []string{
+		"ADDED CassandraCluster true", "ADDED StatefulSet true", "ADDED Pod true", "MODIFIED Pod false", "DELETED CassandraCluster false",
+	})
+	for _, unwanted := range []string{"hunter2", "unrelated", "containers", "managedFields", "warning"} {
+		if strings.Contains(r.Log(), unwanted) {
+			t.Errorf("it wrote %q", unwanted)
+		}
+	}
+}
+
+func TestARecordingWithoutTheRightToPods(t *testing.T) {
+	t.Parallel()
+	namespace := server.Namespace(t)
+	putWithPods(t, server, testkit.NewCassKop(namespace, "demo", "a").Ready(), "a")
+	kubeconfig := reader(t, namespace, `{apiGroups: [apps], resources: [statefulsets], verbs: [list, watch]}`)
+
+	r := start(t, "record", "--kubeconfig", kubeconfig)
+	r.waitForText(t, "recording: ")
+	r.waitForText(t, "warning: "+podsUnseen)
+	if strings.Contains(r.recorded(), "StatefulSet") {
+		t.Errorf("a StatefulSet without its pods reads as an outage:\n%s", r.recorded())
+	}
+	var data events.Data
+	testkit.Check(t, r.waitForReplay(t, events.ClusterDiscovered)[0].DataAs(&data))
+	equal(t, data.Cluster.State, "Ready")
+}
+
+func TestCommandsThroughAnOutageOfTheAPIServer(t *testing.T) {
+	t.Parallel()
+	own := testkit.NewAPIServer(t, testkit.Options{CRDs: []string{testkit.CassKopCRD}})
+	namespace := own.Namespace(t)
+	cluster := testkit.NewCassKop(namespace, "demo", "a").Ready()
+	putWithPods(t, own, cluster, "a")
+	r := start(t, "record", "--kubeconfig", own.Kubeconfig, "-n", namespace)
+	w := start(t, "wait", "--kubeconfig", own.Kubeconfig, "-n", namespace, "demo", "--for", "deleted")
+	r.waitForText(t, "recording: ")
+	w.waitForText(t, "it still exists")
+
+	own.Crash()
+	r.waitForText(t, `{"type":"ERROR"`)
+	w.waitForText(t, "it cannot be seen")
+	testkit.Check(t, own.Resume(t.Context()))
+	testkit.Check(t, own.Delete(t.Context(), cluster.Object()))
+
+	w.waitForSuccess(t, namespace+"/demo is deleted")
+	equal(t, r.waitForReplay(t, events.ClusterDeleted).Summary(), []string{"cluster.discovered demo", "cluster.deleted demo"})
+	if count := strings.Count(r.recorded(), `"ADDED"`); count != 3 {
+		t.Errorf("%d resources were added, want the three of the start", count)
+	}
+}

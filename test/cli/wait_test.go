@@ -1,0 +1,84 @@
+package cli_test
+
+import (
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"knative.dev/eventing-cassandra/test/testkit"
+)
+
+// lookOnce checks what `wait` says at once. With nothing missing it must pass.
+func lookOnce(t *testing.T, namespace, arguments, missing string) {
+	t.Helper()
+	r := run(t, "", testkit.Binary(t, program), strings.Fields("wait --timeout 0 -n "+namespace+" "+arguments)...)
+	_, complaint, _ := strings.Cut(r.err, "error: ")
+	passed := r.status == 0 && strings.HasPrefix(r.out, namespace+"/") && complaint == ""
+	failed := r.status == 1 && r.out == "" && strings.Contains(complaint, missing)
+	if missing == "" && !passed || missing != "" && !failed {
+		t.Errorf("wait %s gave %+v, want %q to be missing", arguments, r, missing)
+	}
+}
+
+func TestWaitSaysWhatIsMissing(t *testing.T) {
+	t.Parallel()
+	namespace := server.Namespace(t)
+	cluster := testkit.NewCassKop(namespace, "demo", "a", "b").Ready()
+	pod := putWithPods(t, server, cluster, "a", "b")[1].PodName(0)
+	lookOnce(t, namespace, "demo --for ready", "")
+	lookOnce(t, namespace, "demo --for settled", "")
+	lookOnce(t, namespace, "demo --for deleted", "not deleted: "+namespace+"/demo: it still exists")
+	lookOnce(t, namespace, "demo typo", "not ready: "+namespace+"/typo: there is no such cluster\n")
+	lookOnce(t, namespace, "typo --for deleted", "")
+
+	// The operator's status stays as it is.
+	server.SetPodReady(t, namespace, pod, corev1.ConditionFalse)
+	lookOnce(t, namespace, "demo --for ready", pod)
+	lookOnce(t, namespace, "demo --for settled", pod)
+	server.SetPodReady(t, namespace, pod, corev1.ConditionTrue)
+
+	edited := cluster.Object()
+	testkit.Check(t, unstructured.SetNestedField(edited.Object, "cassandra:5.0.5", "spec", "cassandraImage"))
+	server.Put(t, edited)
+	lookOnce(t, namespace, "demo --for ready", "")
+	lookOnce(t, namespace, "demo --for settled", "not settled: "+namespace+"/demo: ")
+
+	r := run(t, "", testkit.Binary(t, program), "wait", "-n", namespace, "typo", "--timeout", "5s")
+	if r.status != 1 || !strings.HasSuffix(r.err, "error: not ready after 5s: "+namespace+"/typo: there is no such cluster\n") {
+		t.Errorf("at the timeout it gave %+v", r)
+	}
+}
+
+func TestWaitEndsWhenTheGoalIsReached(t *testing.T) {
+	t.Parallel()
+	namespace := server.Namespace(t)
+	w := start(t, "wait", "-n", namespace, "demo", "--for", "settled")
+	w.waitForText(t, "waiting: "+namespace+"/demo: there is no such cluster")
+
+	cluster := testkit.NewCassKop(namespace, "demo", "a")
+	pod := putWithPods(t, server, cluster, "a")[0].PodName(0)
+	server.SetPodReady(t, namespace, pod, corev1.ConditionFalse)
+	// The status is ahead of the pod.
+	server.Put(t, cluster.Ready().Object())
+	lookOnce(t, namespace, "demo", "not ready")
+	if strings.Contains(w.Log(), "is settled") {
+		t.Fatalf("it passed with a pod down:\n%s", w.Log())
+	}
+	server.SetPodReady(t, namespace, pod, corev1.ConditionTrue)
+	w.waitForSuccess(t, namespace+"/demo is settled")
+}
+
+func TestWaitWithFewRights(t *testing.T) {
+	t.Parallel()
+	namespace := server.Namespace(t)
+	server.Put(t, testkit.NewCassKop(namespace, "demo").Ready().Object())
+	as := " --kubeconfig " + reader(t, namespace)
+	lookOnce(t, namespace, "other --for deleted"+as, "it may be among the scyllaclusters.scylla.scylladb.com, which you may not list")
+	lookOnce(t, namespace, "other --for deleted --operators CassKop"+as, "")
+	r := run(t, "", testkit.Binary(t, program), strings.Fields("wait demo"+as)...)
+	if r.status != 0 || !strings.Contains(r.err, "warning: "+podsUnseen) {
+		t.Errorf("without the right to pods it gave %+v", r)
+	}
+}
