@@ -49,6 +49,7 @@ func downNode(member workload.Member) model.DownNode {
 	}
 	return model.DownNode{
 		Name: member.Name, Reason: pod.Reason, Since: pod.LostAt, Going: pod.Terminating, Blocked: slices.Contains(blocking, pod.Reason),
+		Inferred: pod.Reason == workload.ReasonPending || pod.NeverReady,
 	}
 }
 

@@ -14,8 +14,8 @@ type site struct {
 	model.Place
 	// ready says that it has been up.
 	ready bool
-	// size counts the nodes of its finished changes, and asked those asked for.
-	size, asked int
+	// size counts the nodes of its finished changes, asked those asked for, and up the pods that are seen to be ready.
+	size, asked, up int
 	// answered says that the status was written for the present spec.
 	answered bool
 }
@@ -54,7 +54,8 @@ func (s *step) siteOf(dc *Datacenter, racks []Rack, rackName string) site {
 		default:
 			at.ready = false
 		}
-		at.asked += view.Nodes
+		up, _ := view.Pods.Count()
+		at.asked, at.up = at.asked+view.Nodes, at.up+up
 		at.answered = at.answered && view.Health != Unknown
 	}
 	return at
@@ -89,9 +90,7 @@ func (s *step) followSlots(at site, jobs []Job, work []Work) {
 		case now.Type != job.Type || (now.OperatorName != job.OperatorName && now.Phase != Lingering):
 			s.fail(at.Place, job, "displaced by "+cmp.Or(now.OperatorName, string(now.Type))+" before it was seen to finish", nil)
 		case takenBack(at, job, now):
-			s.fail(at.Place, job, "it was taken back before it was done", nil)
-			// The status goes on showing it while the operator undoes it.
-			job.Running, job.Silent = true, true
+			s.endTakenBack(at, job)
 		}
 	}
 	var next []Job

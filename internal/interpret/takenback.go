@@ -4,15 +4,27 @@ import "knative.dev/eventing-cassandra/internal/model"
 
 // When an edit is undone half way, operators end the work as if it had succeeded.
 
+// TakenBack is the reason why such work fails.
+const TakenBack = "it was taken back before it was done"
+
+// endTakenBack fails the job, unless its new nodes are all up: then it finished unseen, and the edit asks for new work.
+func (s *step) endTakenBack(at site, job *Job) {
+	if job.Type == model.ScaleUp && at.up >= job.ToNodes {
+		s.end(at.Place, job, model.Completed)
+	} else {
+		s.fail(at.Place, job, TakenBack, nil)
+	}
+	// The status goes on showing it while the operator undoes it.
+	job.Running, job.Silent = true, true
+}
+
 // takenBack reports whether what is asked for now is what the open job set out to leave.
 func takenBack(at site, job *Job, work *Work) bool {
 	switch {
-	case !at.answered:
-		return false
 	case job.Type == model.ScaleUp:
-		return job.ToNodes > job.FromNodes && at.asked <= job.FromNodes
+		return at.answered && job.ToNodes > job.FromNodes && at.asked <= job.FromNodes
 	case job.Type == model.ScaleDown:
-		return job.ToNodes < job.FromNodes && at.asked >= job.FromNodes
+		return at.answered && job.ToNodes < job.FromNodes && at.asked >= job.FromNodes
 	default:
 		return job.FromVersion != "" && job.ToVersion != "" && work.ToVersion == job.FromVersion
 	}

@@ -145,7 +145,9 @@ func (s *step) waitIsOver(absence *model.Absence, evidence *model.Evidence) bool
 
 // followUp moves the absence of a node that is up, and reports whether to keep it.
 func (s *step) followUp(evidence *model.Evidence, absence *model.Absence) (keep bool) {
-	if absence.Phase == model.Lost && s.state.Health.Name == model.Whole && !s.Now.Before(absence.Since.Add(s.DegradedAfter)) {
+	// After the wait, it can only still be Lost if nobody was looking, and then its length is not known.
+	lasted := !s.Now.Before(absence.Since.Add(s.DegradedAfter)) && !s.Now.After(absence.WaitUntil)
+	if absence.Phase == model.Lost && s.state.Health.Name == model.Whole && lasted {
 		// It came back while we waited for an explanation. The outage was real, so this step reports it and the next ends it.
 		absence.Phase = model.Missing
 		s.nextLook = s.Now

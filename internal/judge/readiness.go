@@ -2,7 +2,6 @@ package judge
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"knative.dev/eventing-cassandra/internal/model"
@@ -56,7 +55,7 @@ func (s *step) lackingIn(dc *model.Datacenter) string {
 	}
 	for _, operation := range s.state.Operations {
 		if operation.Outcome == model.Open && operation.Type.Disruptive() && operation.Datacenter == dc.Name {
-			return fmt.Sprintf("the %s of %s has not ended", operation.Type, operation.Place)
+			return nameWork(&operation) + " has not ended"
 		}
 	}
 	if dc.Stopped {

@@ -57,12 +57,16 @@ func (s *step) followService() {
 		case up > 0:
 			dc.Service = model.Phase[model.Service]{}
 		case dc.Service.Name == model.Down:
-		case !complete || !dc.Ready || !dc.ShouldRun() || dc.Nodes() == 0 || !s.running():
+		case !complete || !dc.Ready || !dc.ShouldRun() || s.stopping(dc) || dc.Nodes() == 0 || !s.running():
 			dc.Service = model.Phase[model.Service]{}
 		default:
 			s.followFailing(dc)
 		}
 	}
+}
+
+func (s *step) stopping(dc *model.Datacenter) bool {
+	return slices.ContainsFunc(s.state.OpenOperations(), func(o model.Operation) bool { return o.Type == model.Stop && o.Datacenter == dc.Name })
 }
 
 func (s *step) followFailing(dc *model.Datacenter) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"knative.dev/eventing-cassandra/internal/model"
+	"knative.dev/eventing-cassandra/internal/summary"
 	"knative.dev/eventing-cassandra/internal/workload"
 )
 
@@ -81,11 +82,13 @@ func (s *step) stuckWork() string {
 		return "the first start"
 	case operation == nil:
 		return "a requested change"
-	case operation.Type == model.Other:
-		return fmt.Sprintf("the %s on %s", cmp.Or(operation.OperatorName, "work"), operation.Place)
 	default:
-		return fmt.Sprintf("the %s of %s", operation.Type, operation.Place)
+		return nameWork(operation)
 	}
+}
+
+func nameWork(operation *model.Operation) string {
+	return fmt.Sprintf("the %s of %s", summary.WorkName(string(operation.Type), operation.OperatorName), operation.Place)
 }
 
 func namePods(pods []model.DownNode) string {

@@ -40,7 +40,7 @@ type DownNode struct {
 	Reason string
 	// Since is when it went, by the witness's own clock. It may be zero.
 	Since time.Time
-	// Inferred says that it was not seen to be down, but only found lacking.
+	// Inferred says that it was not seen to go: there is no pod, or a new one that has not been ready yet.
 	Inferred bool
 	// Going says that someone is taking it down at this moment.
 	Going bool

@@ -2,9 +2,9 @@
 package summary
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
 	"knative.dev/eventing-cassandra/pkg/events"
 )
@@ -114,13 +114,7 @@ func ofLayout(eventType string, data *events.Data) string {
 
 func ofOperation(eventType string, data *events.Data) string {
 	operation := data.Operation
-	what := workNames[operation.Type]
-	switch {
-	case operation.Type == "other" && operation.OperatorName != "":
-		what = operation.OperatorName
-	case what == "":
-		what = operation.Type
-	}
+	what := WorkName(operation.Type, operation.OperatorName)
 	text := fmt.Sprintf("the %s of %s%s%s", what, place(data), optional(" from %s", operation.FromVersion), optional(" to %s", operation.ToVersion))
 	switch eventType {
 	case events.OperationStarted:
@@ -130,6 +124,14 @@ func ofOperation(eventType string, data *events.Data) string {
 	default:
 		return text + " has failed" + after(data) + because(data)
 	}
+}
+
+// WorkName is a noun for an operation, from its type and the operator's own name for it.
+func WorkName(operationType, operatorName string) string {
+	if operationType == "other" && operatorName != "" {
+		return operatorName
+	}
+	return cmp.Or(workNames[operationType], operationType)
 }
 
 // workNames has the operations whose type is no noun.
@@ -181,7 +183,15 @@ func after(data *events.Data) string {
 	if data.DurationSeconds == nil || *data.DurationSeconds == 0 {
 		return ""
 	}
-	return " after " + (time.Duration(*data.DurationSeconds) * time.Second).String()
+	const minute, hour = 60, 3600
+	switch seconds := *data.DurationSeconds; {
+	case seconds < 2*minute:
+		return fmt.Sprintf(" after %d s", seconds)
+	case seconds < 2*hour:
+		return fmt.Sprintf(" after %d min", (seconds+minute/2)/minute)
+	default:
+		return fmt.Sprintf(" after %d hours", (seconds+hour/2)/hour)
+	}
 }
 
 func optional(format, value string) string {

@@ -145,8 +145,12 @@ func (d *document) pod(labels Labels) *Pod {
 		pod.Reason = d.reason()
 	}
 	started := d.Status.StartTime
-	if ready.Status != "True" && !started.IsZero() && ready.LastTransitionTime.Sub(started) > firstStatus {
+	switch {
+	case ready.Status == "True" || started.IsZero():
+	case ready.LastTransitionTime.Sub(started) > firstStatus:
 		pod.LostAt = ready.LastTransitionTime
+	default:
+		pod.NeverReady = true
 	}
 	return pod
 }

@@ -112,6 +112,8 @@ type Pod struct {
 	Reason string
 	// LostAt is when it stopped being ready, by the kubelet's clock. It is zero if it is ready or never was.
 	LostAt time.Time
+	// NeverReady says that the kubelet's times show that it has not been ready yet. Without such times it is false.
+	NeverReady bool
 }
 
 // The reasons why a pod is not ready.

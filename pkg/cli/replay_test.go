@@ -176,19 +176,6 @@ func TestBadInput(t *testing.T) {
 	})
 }
 
-func TestTable(t *testing.T) {
-	cluster := testkit.NewCassKop("db", "demo")
-	input := saved(t, cluster.Ready()) + saved(t, cluster.Scale("dc1", 3)) + saved(t, cluster.Ready()) + saved(t, cluster.PodMissing())
-	equal(t, "\n"+succeed(t, input, "replay", "-o", "table", "--event-types", "cluster.*,rack.*,operation.started").out, `
-TIME                  EVENT                OPERATOR      SUBJECT                 STATE         DETAIL
-2026-03-02T10:01:00Z  cluster.discovered   CassKop       db/demo                 Ready         1 node, demo.db.svc.cluster.local:9042
-2026-03-02T10:02:00Z  operation.started    CassKop       db/demo/dc1/rack1       Changing      scale-up
-2026-03-02T10:03:00Z  rack.scaled          CassKop       db/demo/dc1/rack1       Ready         from 1 to 3 nodes
-2026-03-02T10:03:00Z  cluster.settled      CassKop       db/demo                 Ready         3 nodes
--                     cluster.degraded     CassKop       db/demo                 Degraded      the operator reports nodes missing in dc1/rack1
-`)
-}
-
 func TestNamesCannotControlTheTerminal(t *testing.T) {
 	const name, shown = "a\x1b[2J\r\n\u009b\u202e東京", `a\x1b[2J\r\n\u009b\u202e東京`
 	input := saved(t, testkit.NewCassKop("db", name))

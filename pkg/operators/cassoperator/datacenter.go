@@ -46,9 +46,9 @@ type datacenter struct {
 	exact bool
 	// replacing names the pods whose nodes are being replaced.
 	replacing []string
-	// startFailed says that Cassandra has failed to start in some pod, and lastStart is when a start was last tried.
+	// startFailed says that Cassandra has failed to start in a pod that is not known to be up since, and lastStart is when a start was last tried.
 	startFailed bool
-	lastStart   string
+	lastStart   time.Time
 	// editPending says that the racks are those of a K8ssandraCluster's edit that cass-operator may refuse.
 	// unlistedRack says that this edit drops a rack which has nodes.
 	editPending, unlistedRack bool

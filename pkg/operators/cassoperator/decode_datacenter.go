@@ -82,6 +82,7 @@ type datacenterStatus struct {
 	NodeReplacements      []string             `json:"nodeReplacements"`
 	FailedStarts          []string             `json:"failedStarts"`
 	LastServerNodeStarted string               `json:"lastServerNodeStarted"`
+	QuietPeriod           string               `json:"quietPeriod"`
 	NodeStatuses          map[string]struct {
 		Rack string `json:"rack"`
 	} `json:"nodeStatuses"`
@@ -181,7 +182,10 @@ func (d *datacenter) readStatus(check *field.Checker, path, clusterName string, 
 	d.service = prefix + "-service"
 	// Some releases name the StatefulSets after spec.datacenterName, and write that to the status only later.
 	d.prefixes = slices.Compact([]string{prefix, asLabel(clusterName) + "-" + asLabel(d.resourceName), asLabel(clusterName) + "-" + asLabel(d.name)})
-	d.replacing, d.startFailed, d.lastStart = status.NodeReplacements, len(status.FailedStarts) > 0, status.LastServerNodeStarted
+	d.replacing, d.lastStart = status.NodeReplacements, check.Time(path+".lastServerNodeStarted", status.LastServerNodeStarted)
+	// A pod can stay in failedStarts after it has come up. Each pass that finds all nodes up ends by setting quietPeriod.
+	lastPass := field.Later(check.Time(path+".quietPeriod", status.QuietPeriod), d.conditions.Get("Ready").Since)
+	d.startFailed = len(status.FailedStarts) > 0 && d.lastStart.After(lastPass)
 	d.nodes = len(status.NodeStatuses)
 	for _, pod := range slices.Sorted(maps.Keys(status.NodeStatuses)) {
 		// Before 1.20 only the pod's name tells the rack.

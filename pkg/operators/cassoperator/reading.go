@@ -138,7 +138,7 @@ func (r *reading) progress(jobs []*medusaJob) string {
 	lastStart := ""
 	restarting := r.is("Updating") || r.is("RollingRestart") || slices.ContainsFunc(r.tasks, (*task).restarts)
 	if restarting && !r.podsSeen() && !r.startFailed && !r.is("ScalingUp") {
-		lastStart = r.lastStart
+		lastStart = mark(r.lastStart)
 	}
 	return fmt.Sprintf("%d %d %s;", r.nodes, podsDone, lastStart)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"knative.dev/eventing-cassandra/internal/interpret"
 	"knative.dev/eventing-cassandra/pkg/operators/internal/field"
 	"knative.dev/eventing-cassandra/pkg/topology"
 )
@@ -50,12 +51,13 @@ const (
 func (r *reading) followUpdate(w *topology.Work) {
 	m, updating := &r.memo.Update, r.conditions.Get("Updating")
 	if !r.started() {
-		*m = updateMemo{}
+		*m = updateMemo{Version: r.fullVersion()}
 		return
 	}
 	first := m.Layout == ""
 	if first {
-		*m = updateMemo{Mark: mark(updating.Since), Layout: r.layout()}
+		m.Mark, m.Layout = mark(updating.Since), "not at rest"
+		r.noteRevisions(false)
 		if r.current {
 			m.Version = r.fullVersion()
 		}
@@ -84,12 +86,12 @@ func (r *reading) followUpdate(w *topology.Work) {
 func (r *reading) describeUpdate(w *topology.Work) {
 	m := &r.memo.Update
 	w.Unproven, w.ToVersion = false, r.version
-	if r.onThisVersion() {
+	if r.onThisVersion() || m.Stage == waiting {
 		w.Version, w.FromVersion = r.fullVersion(), r.versionLeft()
 	}
 	switch m.Stage {
 	case undone:
-		w.Phase, w.Mark, w.Reason = topology.Failed, string(undone), "it was taken back before it was done"
+		w.Phase, w.Mark, w.Reason = topology.Failed, string(undone), interpret.TakenBack
 	case waiting:
 		w.Phase, w.Paused = topology.Running, r.canary
 	default:
@@ -128,10 +130,10 @@ func (r *reading) changesTemplate(first bool) bool {
 	case slices.ContainsFunc(r.tasks, (*task).restarts) && r.setsSeen():
 		// A restart changes the template too, and is an operation already.
 		return false
-	case r.setsSeen() && (len(m.Revisions) > 0 || r.podsBehind()):
+	case r.setsSeen():
 		return r.revisionsMoved() || (updating && r.podsBehind())
 	case first:
-		return !r.setsSeen() && !slices.ContainsFunc(layoutConditions, r.is) && r.hasItsNodes() && !r.followsOtherWork()
+		return !slices.ContainsFunc(layoutConditions, r.is) && r.hasItsNodes() && !r.followsOtherWork()
 	default:
 		// Without the StatefulSets, other work in the same edit hides an update.
 		return r.layout() == m.Layout
@@ -157,7 +159,13 @@ func (r *reading) noteRest() {
 	if r.idle && r.trusted && !r.working() {
 		m.Layout = r.layout()
 	}
-	m.Stage, m.Revisions = noUpdate, maps.Clone(m.Revisions)
+	m.Stage = noUpdate
+	r.noteRevisions(ended)
+}
+
+func (r *reading) noteRevisions(ended bool) {
+	m := &r.memo.Update
+	m.Revisions = maps.Clone(m.Revisions)
 	for _, rack := range r.racks {
 		// A new revision may be the first sign of an update whose condition has yet to reach us.
 		if set := rack.pods.Set(); set != nil && set.Revision != "" && (ended || m.Revisions[rack.name] == "" || !rack.pods.Pools[0].Rolling()) {

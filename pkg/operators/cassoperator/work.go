@@ -3,6 +3,7 @@ package cassoperator
 import (
 	"time"
 
+	"knative.dev/eventing-cassandra/internal/interpret"
 	"knative.dev/eventing-cassandra/internal/model"
 	"knative.dev/eventing-cassandra/pkg/topology"
 )
@@ -25,7 +26,7 @@ var conditionJobs = []conditionJob{
 
 func (r *reading) work() []topology.Work {
 	var work []topology.Work
-	if r.is("Stopped") && r.started() {
+	if r.started() {
 		work = append(work, r.stopWork())
 	}
 	taskWork, replacedByTask := r.taskWork()
@@ -109,10 +110,15 @@ func (d *datacenter) nextToLeave() []string {
 	return []string{last.pods.Pools[0].PodName(last.pods.Set().Replicas - 1)}
 }
 
-// stopWork is for a datacenter whose Stopped is True, which it is from the start of a stop until a resume.
+// stopWork follows the condition Stopped, which is True from the start of a stop until a resume.
 func (d *datacenter) stopWork() topology.Work {
 	w := topology.Work{Slot: "Stopped", Type: topology.Stop, OperatorName: "Stopped", Mark: mark(d.conditions.Get("Stopped").Since)}
 	switch {
+	case !d.is("Stopped"):
+		// The pass that sets the condition also stops the pods, so a stop whose end was not seen has been done.
+		w.Phase, w.Shared = topology.Succeeded, true
+	case !d.stopped() && !d.stopAsked && !d.idle:
+		w.Phase, w.Shared, w.Reason = topology.Failed, true, interpret.TakenBack
 	case !d.stopped() && d.stopAsked:
 		w.Phase = topology.Running
 	case d.stopped() && (d.current || !d.stopAsked):
