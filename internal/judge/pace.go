@@ -24,11 +24,11 @@ func (s *step) followPace() {
 		return
 	}
 	before, now := state.Progress, s.measureProgress()
+	now.Block = s.findBlock(before.Block)
 	if state.Pace.Name == model.Idle || moved(before, now) {
 		state.Pace = model.Phase[model.Pace]{Name: model.Moving, Since: s.Now}
-		before.Block = model.Block{}
+		now.Block = s.findBlock(model.Block{})
 	}
-	now.Block = s.findBlock(before.Block)
 	state.Progress = now
 	if state.Pace.Name == model.Stalled {
 		return
@@ -87,10 +87,12 @@ func (s *step) measureProgress() model.Progress {
 	return progress
 }
 
-// moved reports whether there is progress. Gaining or losing sight of the pods is none.
+// moved reports whether there is progress. Gaining or losing sight of the pods is none,
+// and neither is other work that the same pod blocks, such as the undoing of a stuck scale-up.
 func moved(before, now model.Progress) bool {
 	podsSeen := before.Pods != "" && now.Pods != ""
-	return before.Work != now.Work || (podsSeen && (before.Pods != now.Pods || now.PodsReady > before.PodsReady))
+	stillBlocked := before.Block.Pod != "" && before.Block == now.Block
+	return (before.Work != now.Work && !stillBlocked) || (podsSeen && (before.Pods != now.Pods || now.PodsReady > before.PodsReady))
 }
 
 // findBlock names what holds the work up. A pod stays the cause for as long as it is down, since one that crashes also runs at times.

@@ -57,7 +57,7 @@ func (s *step) followService() {
 		case up > 0:
 			dc.Service = model.Phase[model.Service]{}
 		case dc.Service.Name == model.Down:
-		case !complete || !dc.Ready || !dc.ShouldRun() || s.stopping(dc) || dc.Nodes() == 0 || !s.running():
+		case !complete || !dc.Ready || !dc.ShouldRun() || s.stopsOrResumes(dc) || dc.Nodes() == 0 || !s.running():
 			dc.Service = model.Phase[model.Service]{}
 		default:
 			s.followFailing(dc)
@@ -65,29 +65,38 @@ func (s *step) followService() {
 	}
 }
 
-func (s *step) stopping(dc *model.Datacenter) bool {
-	return slices.ContainsFunc(s.state.OpenOperations(), func(o model.Operation) bool { return o.Type == model.Stop && o.Datacenter == dc.Name })
+func (s *step) stopsOrResumes(dc *model.Datacenter) bool {
+	return slices.ContainsFunc(s.state.OpenOperations(), func(o model.Operation) bool {
+		return (o.Type == model.Stop || o.Type == model.Resume) && o.Datacenter == dc.Name
+	})
 }
 
 func (s *step) followFailing(dc *model.Datacenter) {
 	place := model.Place{Datacenter: dc.Name}
-	// last is when the last node went that no work explains, and settled is when nothing can explain it any more.
-	var last, settled time.Time
+	// last is when the last node went that no work explains.
+	var last time.Time
 	unexplained := false
 	for _, absence := range s.state.Absences {
 		if place.Covers(absence.Place) && absence.Phase != model.Excused && absence.Phase != model.Returned {
-			unexplained, last, settled = true, later(last, absence.Since), later(settled, absence.WaitUntil)
+			unexplained, last = true, later(last, absence.Since)
 		}
 	}
 	if !unexplained {
 		dc.Service = model.Phase[model.Service]{}
 		return
 	}
+	// Like a single node, it waits for an explanation, unless all has just been listed.
+	wait := s.DegradedAfter
 	if s.prior != nil {
 		last = s.Now
+		for _, evidence := range s.Evidence {
+			if evidence.Datacenter == dc.Name {
+				wait = max(wait, evidence.Wait)
+			}
+		}
 	}
 	dc.Service.Enter(model.Failing, last)
-	if s.overdue(place) != nil && s.waited(later(settled, dc.Service.Since.Add(s.DegradedAfter))) {
+	if s.overdue(place) != nil && s.waited(dc.Service.Since.Add(wait)) {
 		// It keeps the time at which the datacenter went.
 		dc.Service.Name = model.Down
 	}

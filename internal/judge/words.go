@@ -38,6 +38,7 @@ func (s *step) describeOutage() model.Trouble {
 		trouble.Reason = nameSome(causes, "; ")
 		return trouble
 	}
+	slices.SortFunc(trouble.Pods, func(a, b model.DownNode) int { return cmp.Compare(a.Name, b.Name) })
 	asked, _ := s.state.Count()
 	verb := "are"
 	if len(trouble.Pods) == 1 {
@@ -58,17 +59,19 @@ func (s *step) describeStall() model.Trouble {
 	if i := slices.IndexFunc(trouble.Pods, func(pod model.DownNode) bool { return pod.Name == block.Pod }); i >= 0 {
 		trouble.Pods = slices.Concat([]model.DownNode{{Name: block.Pod, Reason: block.Reason}}, trouble.Pods[:i], trouble.Pods[i+1:])
 	}
-	switch what := s.stuckWork(); {
+	what := s.stuckWork()
+	idle := what + " has made no progress for " + summary.Length(int64(s.Now.Sub(s.state.Pace.Since).Seconds()))
+	switch {
 	case block.Pod != "":
 		trouble.Reason = fmt.Sprintf("%s is blocked by a pod that cannot start (%s)", what, namePods(trouble.Pods[:1]))
 	case s.Facts.Error != "":
 		trouble.Reason = fmt.Sprintf("%s is blocked by the operator's error: %s", what, s.Facts.Error)
 	case len(trouble.Pods) > 0:
-		trouble.Reason = fmt.Sprintf("%s makes no progress, and not every pod is ready (%s)", what, namePods(trouble.Pods))
+		trouble.Reason = fmt.Sprintf("%s, and not every pod is ready (%s)", idle, namePods(trouble.Pods))
 	case s.state.WaitingFor != "":
-		trouble.Reason = fmt.Sprintf("%s makes no progress, and waits for %s", what, s.state.WaitingFor)
+		trouble.Reason = fmt.Sprintf("%s, and waits for %s", idle, s.state.WaitingFor)
 	default:
-		trouble.Reason = what + " makes no progress, and the operator names no cause"
+		trouble.Reason = idle + ", and the operator names no cause"
 	}
 	return trouble
 }

@@ -66,7 +66,7 @@ func ofCluster(eventType string, data *events.Data, changed string) string {
 	case events.ClusterStalled:
 		return "is stalled" + because(data)
 	case events.ClusterProgressing:
-		return "is no longer stalled" + after(data)
+		return "is no longer stalled" + optional(",%s without progress", after(data))
 	case events.ClusterDeleted:
 		return "was deleted"
 	case events.ClusterUnselected:
@@ -183,14 +183,19 @@ func after(data *events.Data) string {
 	if data.DurationSeconds == nil || *data.DurationSeconds == 0 {
 		return ""
 	}
+	return " after " + Length(*data.DurationSeconds)
+}
+
+// Length rounds a number of seconds to the unit that a person would use.
+func Length(seconds int64) string {
 	const minute, hour = 60, 3600
-	switch seconds := *data.DurationSeconds; {
+	switch {
 	case seconds < 2*minute:
-		return fmt.Sprintf(" after %d s", seconds)
+		return fmt.Sprintf("%d s", seconds)
 	case seconds < 2*hour:
-		return fmt.Sprintf(" after %d min", (seconds+minute/2)/minute)
+		return fmt.Sprintf("%d min", (seconds+minute/2)/minute)
 	default:
-		return fmt.Sprintf(" after %d hours", (seconds+hour/2)/hour)
+		return fmt.Sprintf("%d hours", (seconds+hour/2)/hour)
 	}
 }
 

@@ -57,12 +57,12 @@ func TestSkippedVersionsInventNothing(t *testing.T) {
 			longest, away, missedAnEdit := []int{2, 8, 30}[seed%3], 0, false
 			generations := map[string]int64{}
 			for i, l := range delayed(r.lines, random) {
-				edited := l.item != nil && generations[l.name] != l.item.Meta.Generation
+				edited := l.item != nil && l.item.Meta.Generation > 1 && generations[l.name] != l.item.Meta.Generation
 				if edited {
 					generations[l.name] = l.item.Meta.Generation
 				}
 				if away--; away > 0 && i < len(r.lines)-1 && !l.deleted {
-					missedAnEdit = missedAnEdit || (edited && len(p.drivers[0].Standing().Operations) > 0) || (edited && r.takesWorkBack())
+					missedAnEdit = missedAnEdit || edited
 					p.store(l)
 					continue
 				}
@@ -107,8 +107,6 @@ func (r *recording) audit(all []sent, eitherOutcome bool) (faults, missing []str
 }
 
 var otherOutcome = strings.NewReplacer("operation.completed", "operation.failed", "operation.failed", "operation.completed")
-
-func (r *recording) takesWorkBack() bool { return strings.HasSuffix(r.name, "-stuck") }
 
 func (r *recording) leavesWorkOpen() bool {
 	open := 0

@@ -27,7 +27,7 @@ const (
 	recovered  = "cluster.recovered"
 	settled    = "cluster.settled"
 	rejected   = "change.rejected"
-	noCause    = "makes no progress"
+	noCause    = "has made no progress for 60 min"
 	grown      = "operation.completed east scale-up, rack.scaled east/ra 1>2, rack.scaled east/rb 1>2, rack.scaled east/rc 1>2"
 	oneRack    = "cluster.created, datacenter.added east, rack.added east/ra"
 )

@@ -1,6 +1,7 @@
 package cassoperator
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,6 +29,8 @@ type updateMemo struct {
 	// Version has the version and the image, and Layout sums up the other work.
 	Version string `json:"version,omitempty"`
 	Layout  string `json:"layout,omitempty"`
+	// Target is the Version that the update under way leads to.
+	Target string `json:"target,omitempty"`
 	// Revisions has each rack's template.
 	Revisions map[string]string `json:"revisions,omitempty"`
 	Stage     updateStage       `json:"stage,omitempty"`
@@ -87,8 +90,9 @@ func (r *reading) describeUpdate(w *topology.Work) {
 	m := &r.memo.Update
 	w.Unproven, w.ToVersion = false, r.version
 	if r.onThisVersion() || m.Stage == waiting {
-		w.Version, w.FromVersion = r.fullVersion(), r.versionLeft()
+		m.Target, w.FromVersion = r.fullVersion(), r.versionLeft()
 	}
+	w.Version = m.Target
 	switch m.Stage {
 	case undone:
 		w.Phase, w.Mark, w.Reason = topology.Failed, string(undone), interpret.TakenBack
@@ -153,9 +157,7 @@ func (r *reading) stoppedShort() bool {
 func (r *reading) noteRest() {
 	m := &r.memo.Update
 	ended := m.Stage != noUpdate
-	if ended && (r.onThisVersion() || m.Stage == rolling) {
-		m.Version = r.fullVersion()
-	}
+	m.Version, m.Target = cmp.Or(m.Target, m.Version), ""
 	if r.idle && r.trusted && !r.working() {
 		m.Layout = r.layout()
 	}
