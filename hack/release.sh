@@ -1,22 +1,60 @@
 #!/usr/bin/env bash
-# Writes a release to dist/: the command line's archives and, unless --cli-only is given, the manifests.
+# Writes a release to dist/: the command line's archives and, unless --cli-only is given, the manifests,
+# the chart and the Kustomize base.
 #
 #   VERSION              the release's name; by default from `git describe`
 #   PLATFORMS            the command line's platforms, as os/arch separated by spaces
 #   KO_DOCKER_REPO       where the images go
-#   KO_DEFAULTPLATFORMS  the images' platforms, separated by commas
+#   KO_DEFAULTPLATFORMS  the images' platforms, separated by commas; by default those in .ko.yaml
 set -euo pipefail
 source "$(dirname "$0")/lib.sh"
 cd "$ROOT"
 
 version=${VERSION:-$(git describe --tags --always --dirty)}
 platforms=${PLATFORMS:-linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64}
-export KO_DEFAULTPLATFORMS=${KO_DEFAULTPLATFORMS:-linux/amd64,linux/arm64}
+programs=(controller receive_adapter launcher notifier event_display)
+ko_prefix=ko://knative.dev/eventing-cassandra/cmd
 
-# manifest FOLDER prints the folder's manifests with their images pushed and pinned by digest.
+# image PROGRAM prints the reference, with its digest, under which push_images pushed the program.
+image() { grep "/$1[:@]" "$work/images"; }
+
+push_images() {
+  ko build --base-import-paths --tags "$version" --image-label "org.opencontainers.image.version=$version" \
+    "${programs[@]/#/./cmd/}" >"$work/images"
+  for program in "${programs[@]}"; do
+    echo "s|$ko_prefix/$program\$|$(image "$program")|"
+  done >"$work/pin-images.sed"
+}
+
+# manifest FILE... prints the files as one, with their images pinned.
 manifest() {
   echo "# eventing-cassandra $version"
-  ko resolve --base-import-paths --tags "$version" --image-label "org.opencontainers.image.version=$version" -f "$1"
+  for file; do
+    echo ---
+    sed -f "$work/pin-images.sed" "$file"
+  done
+}
+
+chart() {
+  local digests='' chart_version=${version#v}
+  for program in controller receive_adapter launcher notifier; do
+    digests+="${digests:+, }$program: \"$(image "$program" | cut -d@ -f2)\""
+  done
+  # Helm wants a semantic version, which a commit's hash is not.
+  [[ $chart_version =~ ^[0-9]+\.[0-9]+\.[0-9]+(-[A-Za-z0-9.-]+)?$ ]] || chart_version=0.0.0-dev-${version//[._]/-}
+  cp -R deploy/chart "$work/chart"
+  sed -e "s|^  repository: .*|  repository: \"$KO_DOCKER_REPO\"|" -e "s|^  digests: .*|  digests: {$digests}|" \
+    deploy/chart/values.yaml >"$work/chart/values.yaml"
+  helm package "$work/chart" --version "$chart_version" --app-version "$version" --destination dist >&2
+}
+
+kustomize_base() {
+  cp -R deploy/kustomize "$work/kustomize"
+  for file in deploy/kustomize/base/*.yaml; do
+    sed -f "$work/pin-images.sed" "$file" >"$work/${file#deploy/}"
+  done
+  sed "s|$ko_prefix|$KO_DOCKER_REPO|" deploy/kustomize/example/kustomization.yaml >"$work/kustomize/example/kustomization.yaml"
+  tar -C "$work" -czf dist/kustomize.tar.gz kustomize
 }
 
 archive() {
@@ -53,8 +91,16 @@ mkdir dist
 go -C hack/licenses run . -texts "$ROOT" >dist/THIRD-PARTY-NOTICES.txt
 if (($# == 0)); then
   ensure_ko
-  manifest config >dist/release.yaml
-  manifest config/launcher >dist/launcher.yaml
+  ensure_helm
+  push_images
+  manifest config/*.yaml >dist/release.yaml
+  manifest config/launcher/*.yaml >dist/launcher.yaml
+  manifest config/launcher/stress/*.yaml >dist/launcher-stress.yaml
+  manifest config/notifier/*.yaml >dist/notifier.yaml
+  manifest third_party/crds/navigator.yaml >dist/first-event-crd.yaml
+  manifest config/samples/{event-display,first-event}.yaml >dist/first-event.yaml
+  chart
+  kustomize_base
 fi
 for platform in $platforms; do archive "$platform"; done
 cp docs/event-data.schema.json dist

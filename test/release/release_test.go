@@ -38,13 +38,21 @@ func TestFromClone(t *testing.T) {
 	}
 }
 
+// TestFromReleaseFiles makes one release, and installs it in each way in turn.
 func TestFromReleaseFiles(t *testing.T) {
 	cluster, clone := live.Connect(t), cloneHead(t)
 	clone.run("make", "release", "VERSION="+version, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
-	home := folder{t, filepath.Join(t.TempDir(), "downloads")}
-	testkit.Check(t, os.Rename(filepath.Join(clone.path, "dist"), home.path))
+	downloads := filepath.Join(t.TempDir(), "downloads")
+	testkit.Check(t, os.Rename(filepath.Join(clone.path, "dist"), downloads))
 	testkit.Check(t, os.RemoveAll(clone.path))
+	cluster.EnsureCRDs(t, testkit.CassKopCRD, "third_party/crds/tlpstress.yaml")
 
+	t.Run("command line", func(t *testing.T) { testCommandLine(t, folder{t, downloads}) })
+	t.Run("manifests", func(t *testing.T) { testManifests(t, cluster, folder{t, downloads}) })
+	t.Run("chart and base", func(t *testing.T) { testChartAndBase(t, cluster, folder{t, downloads}) })
+}
+
+func testCommandLine(t *testing.T, home folder) {
 	home.run("shasum", "--algorithm", "256", "--check", "checksums.txt")
 	home.run("tar", "-xzf", "cassandra-topology_"+version+"_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz")
 	if got := home.run("./cassandra-topology", "--version"); !strings.Contains(got, version) {
@@ -53,21 +61,24 @@ func TestFromReleaseFiles(t *testing.T) {
 	checkReplay(home, "./cassandra-topology")
 	t.Setenv("PATH", home.path+string(os.PathListSeparator)+os.Getenv("PATH"))
 	checkReplay(home, "kubectl", "cassandra-topology")
+}
 
+func testManifests(t *testing.T, cluster *live.Cluster, home folder) {
 	cluster.Uninstall(t)
-	home.run("kubectl", "apply", "-f", "release.yaml")
+	home.run("kubectl", "apply", "-f", "release.yaml", "-f", "first-event-crd.yaml")
+	home.run("kubectl", "wait", "--for", "condition=Established", "crds", "--all")
 	namespace := cluster.Namespace(t)
-	cluster.EnsureCRDs(t, "third_party/crds/tlpstress.yaml")
-	home.run("kubectl", "apply", "-f", "launcher.yaml", "--namespace", namespace)
-	bringClusterUp(t, cluster, &live.Sink{Namespace: namespace, Name: "launcher"})
-	testkit.Eventually(t, "one TLPStress", func() error {
-		hosts := home.run("kubectl", "get", "tlpstresses", "--namespace", namespace,
-			"--output", "jsonpath={.items[*].spec.cassandraConfig.cassandraService}")
-		if want := "demo." + namespace + ".svc.cluster.local"; hosts != want {
-			return fmt.Errorf("the runs aim at %q, want %s", hosts, want)
+	home.run("kubectl", "apply", "-f", "launcher.yaml", "-f", "first-event.yaml", "--namespace", namespace)
+
+	cluster.WaitForDeployment(t, namespace, "event-display")
+	testkit.Eventually(t, "the first event", func() error {
+		if log := home.run("kubectl", "logs", "deployment/event-display", "--namespace", namespace); !strings.Contains(log, events.ClusterCreated) {
+			return fmt.Errorf("the display shows %q", log)
 		}
 		return nil
 	})
+	bringClusterUp(t, cluster, &live.Sink{Namespace: namespace, Name: "launcher"})
+	live.WaitForStressRuns(t, namespace, "demo")
 }
 
 func bringClusterUp(t *testing.T, cluster *live.Cluster, sink *live.Sink) {
@@ -114,4 +125,9 @@ func (f folder) run(program string, arguments ...string) string {
 		f.t.Fatalf("%s: %v\n%s%s", cmd, err, output, &stderr)
 	}
 	return string(output)
+}
+
+func (f folder) write(name, text string) {
+	f.t.Helper()
+	testkit.Check(f.t, os.WriteFile(filepath.Join(f.path, name), []byte(text), 0o600))
 }
