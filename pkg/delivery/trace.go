@@ -2,7 +2,6 @@ package delivery
 
 import (
 	"context"
-	"crypto/rand"
 	"net/http"
 
 	"github.com/cloudevents/sdk-go/v2/event"
@@ -17,7 +16,7 @@ const tracerName = "knative.dev/eventing-cassandra/pkg/delivery"
 
 // startDelivery begins the span that holds all of an event's attempts.
 func startDelivery(ctx context.Context, e event.Event) (context.Context, trace.Span) {
-	ctx, span := otel.Tracer(tracerName).Start(ctx, "deliver "+e.Type(),
+	return otel.Tracer(tracerName).Start(ctx, "deliver "+e.Type(),
 		trace.WithSpanKind(trace.SpanKindProducer),
 		trace.WithAttributes(
 			attribute.String("cloudevents.event_id", e.ID()),
@@ -25,14 +24,6 @@ func startDelivery(ctx context.Context, e event.Event) (context.Context, trace.S
 			attribute.String("cloudevents.event_type", e.Type()),
 			attribute.String("cloudevents.event_subject", e.Subject()),
 		))
-	if !span.SpanContext().IsValid() {
-		// With tracing off, an unsampled trace still ties together the logs of the hops after us.
-		var ids trace.SpanContextConfig
-		_, _ = rand.Read(ids.TraceID[:])
-		_, _ = rand.Read(ids.SpanID[:])
-		ctx = trace.ContextWithSpanContext(ctx, trace.NewSpanContext(ids))
-	}
-	return ctx, span
 }
 
 func startAttempt(ctx context.Context, url string) (context.Context, trace.Span) {
@@ -51,6 +42,7 @@ func endAttempt(span trace.Span, failed *failure) {
 	span.End()
 }
 
+// injectTrace adds nothing while tracing is off. An unsampled parent would turn off the tracing of the hops after us.
 func injectTrace(ctx context.Context, header http.Header) {
 	carrier := propagation.HeaderCarrier(header)
 	// The global propagator does nothing until a program sets one.

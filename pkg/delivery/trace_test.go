@@ -27,11 +27,11 @@ func tracesOfTwoAttempts(t *testing.T) (first, second trace.SpanContext) {
 	return first, second
 }
 
-func TestTraceContextWithTracingOff(t *testing.T) {
-	one, _ := tracesOfTwoAttempts(t)
-	other, _ := tracesOfTwoAttempts(t)
-	if one.IsSampled() || one.TraceID() == other.TraceID() {
-		t.Errorf("want two unsampled traces, got %v and %v", one, other)
+func TestNoTraceContextWithTracingOff(t *testing.T) {
+	sink := newServer(t, accept)
+	settle(t, newSender(t, sink.endpoint(), retries(0), noAuth), Delivered)
+	if parent := sink.seen()[0].header.Get("Traceparent"); parent != "" {
+		t.Errorf("sent the traceparent %s", parent)
 	}
 }
 

@@ -84,7 +84,7 @@ func TestMetrics(t *testing.T) {
 	})
 	checkMetricNames(t, got, "config/monitoring/alerts.yaml", "docs/monitoring.md")
 	for _, request := range sink.Requests() {
-		if request.Header.Get("Traceparent") == "" || request.Header.Get("Kn-Namespace") != r.namespace {
+		if request.Header.Get("Traceparent") != "" || request.Header.Get("Kn-Namespace") != r.namespace {
 			t.Errorf("a request has the headers %v", request.Header)
 		}
 	}
