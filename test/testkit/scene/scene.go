@@ -152,6 +152,10 @@ func (s Scene) Displayed() testkit.Events {
 	s.T.Helper()
 	var all testkit.Events
 	for line := range strings.Lines(s.Kubectl("logs deployment/event-display")) {
+		// The display's own log is mixed in.
+		if !strings.HasPrefix(line, "{") {
+			continue
+		}
 		var e event.Event
 		testkit.Check(s.T, json.Unmarshal([]byte(line), &e))
 		all = append(all, e)
