@@ -1,7 +1,9 @@
 package evidence
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"knative.dev/eventing-cassandra/internal/model"
 	"knative.dev/eventing-cassandra/internal/workload"
@@ -21,6 +23,7 @@ func (r *rack) byPods(all []rack) model.Evidence {
 		pool := &r.Pods.Pools[i]
 		places += len(pool.Members)
 		e.AtWork = e.AtWork || pool.Rolling()
+		e.Round += round(pool)
 		for ordinal, member := range pool.Members {
 			switch member.State {
 			case workload.Down:
@@ -40,6 +43,15 @@ func (r *rack) byPods(all []rack) model.Evidence {
 		}
 	}
 	return e
+}
+
+// round changes with a pool's template or size.
+func round(pool *workload.Pool) string {
+	revision := ""
+	if pool.Set != nil {
+		revision = pool.Set.Revision
+	}
+	return fmt.Sprintf("%s/%d;", strings.TrimPrefix(revision, pool.Name), pool.Asked)
 }
 
 func downNode(member workload.Member) model.DownNode {

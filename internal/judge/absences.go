@@ -2,6 +2,7 @@ package judge
 
 import (
 	"slices"
+	"time"
 
 	"knative.dev/eventing-cassandra/internal/model"
 )
@@ -88,8 +89,7 @@ func (s *step) followDown(evidence *model.Evidence, node model.DownNode) {
 			s.await(absence, evidence)
 		}
 	case model.Lost, model.Awaited:
-		// A node that went by itself is not explained by work that would bring up a new one.
-		if node.Touch == model.TakingDown || (node.Touch == model.BringingUp && !absence.Relapsed) {
+		if explained(absence, evidence, node) {
 			s.excuse(absence)
 		}
 	default:
@@ -98,14 +98,13 @@ func (s *step) followDown(evidence *model.Evidence, node model.DownNode) {
 	// A witness that is only asked now and then gets one more reading after the work.
 	oneMoreReading := evidence.Sampled && before == model.Excused
 	if !oneMoreReading && s.waitIsOver(absence, evidence) {
-		absence.Phase, absence.Relapsed = model.Missing, false
+		absence.Phase = model.Missing
 	}
 }
 
 func (s *step) beginAbsence(absence *model.Absence, evidence *model.Evidence, node model.DownNode) {
-	relapsed := absence.Phase == model.Returned
 	switch {
-	case node.Touch == model.TakingDown, node.Touch == model.BringingUp && !relapsed:
+	case explained(absence, evidence, node):
 		s.excuse(absence)
 	case evidence.Lag > 0:
 		s.await(absence, evidence)
@@ -117,10 +116,15 @@ func (s *step) beginAbsence(absence *model.Absence, evidence *model.Evidence, no
 		}
 	case node.Inferred:
 		s.await(absence, evidence)
-		absence.Relapsed = relapsed
 	default:
-		absence.Phase, absence.Since, absence.WaitUntil, absence.Relapsed = model.Lost, s.Now, s.after(evidence.Wait), relapsed
+		absence.Phase, absence.Since, absence.WaitUntil = model.Lost, s.Now, s.after(evidence.Wait)
 	}
+}
+
+// explained reports whether work touches the node. Work that has brought it up once does not explain that it is down again.
+func explained(absence *model.Absence, evidence *model.Evidence, node model.DownNode) bool {
+	downAgain := absence.ReturnedIn != "" && absence.ReturnedIn == evidence.Round
+	return node.Touch == model.TakingDown || (node.Touch == model.BringingUp && !downAgain)
 }
 
 func (s *step) excuse(absence *model.Absence) {
@@ -153,8 +157,11 @@ func (s *step) followUp(evidence *model.Evidence, absence *model.Absence) (keep 
 		s.nextLook = s.Now
 		return true
 	}
-	*absence = model.Absence{Place: absence.Place, Witness: absence.Witness, Node: absence.Node, Phase: model.Returned}
-	return evidence.AtWork && absence.Witness == model.ByPods
+	if absence.Phase == model.Excused {
+		absence.ReturnedIn = evidence.Round
+	}
+	absence.Phase, absence.Since, absence.WaitUntil = model.Returned, time.Time{}, time.Time{}
+	return evidence.AtWork && absence.ReturnedIn != "" && absence.ReturnedIn == evidence.Round
 }
 
 func speaksOf(evidence *model.Evidence, absence *model.Absence) bool {

@@ -22,6 +22,8 @@ type Evidence struct {
 	AllUnsure bool
 	// AtWork says that work which has excused a node here still goes on.
 	AtWork bool
+	// Round changes when new work takes the place of that work. It is empty if the witness cannot tell.
+	Round string
 	// Wait is how long an explanation may take to arrive.
 	Wait time.Duration
 	// Lag is how long this witness may go on showing a node as down after the work that excused it.

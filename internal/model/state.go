@@ -175,8 +175,8 @@ type Absence struct {
 	Since time.Time    `json:"since,omitzero"`
 	// WaitUntil ends the time in which the node may yet return, or an explanation may come.
 	WaitUntil time.Time `json:"waitUntil,omitzero"`
-	// Relapsed says that the node had Returned before it went again.
-	Relapsed bool `json:"relapsed,omitempty"`
+	// ReturnedIn is the Round in which the node has Returned, if it has. That round does not bring it up twice.
+	ReturnedIn string `json:"returnedIn,omitempty"`
 }
 
 // AbsencePhase says what an absence means.

@@ -63,12 +63,12 @@ func TestSkippedVersionsInventNothing(t *testing.T) {
 				}
 				if away--; away > 0 && i < len(r.lines)-1 && !l.deleted {
 					missedAnEdit = missedAnEdit || edited
+					p.restart()
 					p.store(l)
 					continue
 				}
 				p.play(l)
 				if i > 0 && random.IntN(4) == 0 {
-					p.restart()
 					away = 1 + random.IntN(longest)
 				}
 			}
