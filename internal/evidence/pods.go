@@ -121,8 +121,12 @@ func rollsOut(pool *workload.Pool, ordinal int) bool {
 
 // rollsIn reports whether a rolling update waits for this new pod: those above it are updated, and those below are not.
 func rollsIn(pool *workload.Pool, ordinal int) bool {
-	if !pool.Rolling() || ordinal < pool.Set.Partition || pool.Outdated(pool.Members[ordinal]) {
+	if !pool.Rolling() || ordinal < pool.Set.Partition {
 		return false
+	}
+	if pool.Outdated(pool.Members[ordinal]) {
+		// A new pod from a template that its StatefulSet does not show yet is the first of an update.
+		return !pool.Set.Rolling && pool.Members[ordinal].Pod.NeverReady
 	}
 	updated := func(m workload.Member) bool { return m.Pod != nil && !pool.Outdated(m) }
 	return !slices.ContainsFunc(pool.Members[ordinal+1:], pool.Outdated) && !slices.ContainsFunc(pool.Members[:ordinal], updated)
