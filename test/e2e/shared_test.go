@@ -36,10 +36,11 @@ func TestSharedByDefault(t *testing.T) {
 	address := startHostSink(t, cluster, home)
 	want := map[string][]string{}
 	var annotated []*testkit.CassKop
+	// One pod stands behind all the Services, since a node has no room for a pod in each namespace.
 	for range *tenants {
 		namespace := cluster.Namespace(t)
 		cluster.ApplyYAML(t, namespace, `
-{apiVersion: v1, kind: Service, metadata: {name: sink}, spec: {ports: [{name: http, port: 80}]}}
+{apiVersion: v1, kind: Service, metadata: {name: sink}, spec: {selector: {app: sink}, ports: [{name: http, port: 80}]}}
 ---
 apiVersion: discovery.k8s.io/v1
 kind: EndpointSlice
