@@ -31,20 +31,32 @@ func newBackoff() wait.Backoff {
 // acquire returns the Lease as we stored it and when that write was sent, or nil once ctx ends.
 func (l *Lease) acquire(ctx context.Context) (*coordinationv1.Lease, time.Time) {
 	for failures := newBackoff(); ctx.Err() == nil; {
-		current, err := l.read(ctx)
-		if err == nil && !l.mayTake(current) {
+		current, sent, err := l.attempt(ctx)
+		switch {
+		case err != nil:
+			sleep(ctx, failures.Step())
+		case sent.IsZero():
 			l.awaitChance(ctx, current)
-			continue
+		default:
+			return current, sent
 		}
-		if err == nil {
-			sent := time.Now()
-			if current, err = l.take(ctx, current, sent); err == nil {
-				return current, sent
-			}
-		}
-		sleep(ctx, failures.Step())
 	}
 	return nil, time.Time{}
+}
+
+// attempt reads the Lease and takes it if it may. The time is zero if it may not.
+func (l *Lease) attempt(ctx context.Context) (current *coordinationv1.Lease, sent time.Time, err error) {
+	done, err := l.takeTurn(ctx)
+	if err != nil {
+		return nil, sent, err
+	}
+	defer done()
+	if current, err = l.read(ctx); err != nil || !l.mayTake(current) {
+		return current, sent, err
+	}
+	sent = time.Now()
+	current, err = l.take(ctx, current, sent)
+	return current, sent, err
 }
 
 // read returns nil if there is no Lease.

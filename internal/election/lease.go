@@ -29,6 +29,8 @@ const (
 	retryPeriod = 400 * time.Millisecond
 	// releaseTimeout bounds the wait to hand a Lease over. After that it runs out instead.
 	releaseTimeout = 2 * time.Second
+	// concurrentClaims is how many requests the claims of one bucket make at once. A takeover has hundreds to make.
+	concurrentClaims = 3
 )
 
 // ErrLost says that this process may no longer be the leader.
@@ -41,6 +43,8 @@ type Lease struct {
 	identity string
 	// bucket, if set, is renewed in this one's place.
 	bucket *Lease
+	// claims has a place for each request under way of the claims through this Lease.
+	claims chan struct{}
 	// wanted says whether to take the Lease when it is free.
 	wanted func() bool
 	// annotate, if set, returns the annotations to take the Lease with, given its last state or nil.
@@ -80,7 +84,7 @@ func Through(bucket *Lease) Option { return func(l *Lease) { l.bucket = bucket }
 func New(leases coordination.LeasesGetter, meta metav1.ObjectMeta, identity string, options ...Option) *Lease {
 	l := &Lease{
 		leases: leases.Leases(meta.Namespace), meta: meta, identity: identity,
-		wanted: func() bool { return true }, changed: make(chan struct{}, 1),
+		wanted: func() bool { return true }, changed: make(chan struct{}, 1), claims: make(chan struct{}, concurrentClaims),
 	}
 	for _, option := range options {
 		option(l)
@@ -117,6 +121,19 @@ func (l *Lease) Lead(ctx context.Context, lead func(context.Context) error) erro
 		_ = l.Release(ctx) // If this fails, the Lease runs out.
 	}
 	return err
+}
+
+// takeTurn makes a claim wait for its turn. Time limits start afterwards, or a long queue would use them all up.
+func (l *Lease) takeTurn(ctx context.Context) (done func(), err error) {
+	if l.bucket == nil {
+		return func() {}, nil
+	}
+	select {
+	case l.bucket.claims <- struct{}{}:
+		return func() { <-l.bucket.claims }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 func (l *Lease) lose() {
@@ -168,6 +185,11 @@ func (l *Lease) lastRenewal() time.Time {
 }
 
 func (l *Lease) renew(ctx context.Context, stored *coordinationv1.Lease) (*coordinationv1.Lease, error) {
+	done, err := l.takeTurn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	sent := time.Now()
 	deadline := l.lastRenewal().Add(trusted)
 	if l.bucket != nil {
@@ -235,6 +257,13 @@ func (l *Lease) Annotate(annotations map[string]string) {
 
 // Release frees the Lease if it is ours, or is a claim through our bucket. It is called between terms.
 func (l *Lease) Release(ctx context.Context) error {
+	done, err := l.takeTurn(ctx)
+	if err != nil {
+		return err
+	}
+	defer done()
+	ctx, cancel := context.WithTimeout(ctx, trusted)
+	defer cancel()
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error { return l.release(ctx) })
 }
 

@@ -34,7 +34,7 @@ func RunDedicated(ctx context.Context, given *settings.Settings, kubeconfig *res
 	}
 	defer stop()
 	id := sourceID{types.NamespacedName{Namespace: given.Namespace, Name: given.Name}, types.UID(given.Source.UID)}
-	s := p.newSource(id, p.leases)
+	s := p.newSource(id)
 	config, done, err := s.configure(given, nil)
 	if err != nil {
 		return err

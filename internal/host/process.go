@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"net/http"
 	"os"
 	"time"
 
@@ -53,20 +52,4 @@ func startProcess(ctx context.Context, kubeconfig *rest.Config, namespace, loggi
 		stopObserving()
 		_ = p.logger.Sync()
 	}, nil
-}
-
-// boundedTransport lets only so many requests wait for their answer at once.
-type boundedTransport struct {
-	next   http.RoundTripper
-	places chan struct{}
-}
-
-func (t boundedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	select {
-	case t.places <- struct{}{}:
-		defer func() { <-t.places }()
-		return t.next.RoundTrip(request)
-	case <-request.Context().Done():
-		return nil, request.Context().Err()
-	}
 }

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-	coordination "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
 	"knative.dev/pkg/hash"
 	"knative.dev/pkg/logging"
@@ -26,10 +24,8 @@ const (
 	// bucketCount divides evenly among one, two or three replicas. Each bucket costs a renewal every few seconds.
 	// All replicas must agree on it, also during an upgrade.
 	bucketCount = 6
-	// MaxSharedClusters is the most clusters of one shared source that get a record.
-	MaxSharedClusters = 1000
-	// concurrentClaims is how many requests about sources' own Leases are made at once.
-	concurrentClaims = 8
+	// maxSharedClusters is the most clusters of one shared source that get a record.
+	maxSharedClusters = 1000
 )
 
 // SharedSettings is all that the shared adapter is told at its start. It reads the rest from the sources.
@@ -43,8 +39,6 @@ type SharedSettings struct {
 // shared is one replica of the shared adapter.
 type shared struct {
 	*process
-	// claims is for the sources' own Leases, of which a takeover writes hundreds.
-	claims   coordination.LeasesGetter
 	watches  *watcher.Watches
 	records  *records.Feed
 	pool     *adapter.Pool
@@ -62,14 +56,6 @@ func RunShared(ctx context.Context, given SharedSettings, kubeconfig *rest.Confi
 	}
 	defer stop()
 	s := &shared{process: p, records: records.NewFeed(p.client), pool: adapter.NewPool(), replicas: newReplicas(p), buckets: map[string]*bucket{}}
-	bounded := rest.CopyConfig(kubeconfig)
-	bounded.QPS = -1
-	bounded.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return boundedTransport{next: next, places: make(chan struct{}, concurrentClaims)}
-	})
-	if s.claims, err = coordination.NewForConfig(bounded); err != nil {
-		return fmt.Errorf("making a Lease client: %w", err)
-	}
 	for index := range bucketCount {
 		b := s.newBucket(index)
 		s.buckets[b.name] = b

@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	coordination "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"knative.dev/pkg/kmeta"
 
 	"knative.dev/eventing-cassandra/internal/election"
@@ -64,7 +63,7 @@ type source struct {
 	generation int64
 }
 
-func (p *process) newSource(id sourceID, leases coordination.LeasesGetter, options ...election.Option) *source {
+func (p *process) newSource(id sourceID, options ...election.Option) *source {
 	s := &source{sourceID: id, process: p}
 	meta := id.owned()
 	meta.Name = settings.LeaseName(id.Name, string(id.uid))
@@ -72,7 +71,7 @@ func (p *process) newSource(id sourceID, leases coordination.LeasesGetter, optio
 		s.lastAtWork = lastAtWork(s.lease, found)
 		return map[string]string{atWorkAnnotation: s.lastAtWork.UTC().Format(time.RFC3339Nano)}
 	}))
-	s.lease = election.New(leases, meta, p.identity, options...)
+	s.lease = election.New(p.leases, meta, p.identity, options...)
 	return s
 }
 

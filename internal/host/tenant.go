@@ -62,7 +62,7 @@ type tenant struct {
 func (b *bucket) newTenant(a assignment, stop context.CancelFunc) *tenant {
 	s := b.shared
 	t := &tenant{
-		source: s.newSource(a.sourceID, s.claims, election.Through(b.lease)), shared: s, stop: stop,
+		source: s.newSource(a.sourceID, election.Through(b.lease)), shared: s, stop: stop,
 		assignment: assignment{task: settings.Unchanged}, outdate: func() {},
 	}
 	t.assign(a)
@@ -121,7 +121,7 @@ func (t *tenant) leadWith(ctx context.Context, given *settings.Settings) error {
 		return err
 	}
 	defer done()
-	config.Store, config.Pool, config.MaxClusters = t.shared.records.Store(t.lease, t.owned()), t.shared.pool, MaxSharedClusters
+	config.Store, config.Pool, config.MaxClusters = t.shared.records.Store(t.lease, t.owned()), t.shared.pool, maxSharedClusters
 	return t.lead(ctx, config)
 }
 

@@ -63,25 +63,25 @@ func testHandover(t *testing.T, in *installation) {
 	}
 	cluster := testkit.NewCassKop(namespace, "handed").Ready()
 	in.Put(t, cluster.Object())
-	in.awaitEvents(t, cluster.Name, events.ClusterReady, 1)
+	in.awaitEvent(t, cluster.Name, events.ClusterReady)
 
 	in.applySource(t, namespace, "topology", ownSink+", adapter: {mode: Dedicated}")
 	testkit.Eventually(t, "the shared adapter to let go", func() error { return unless(holder() == "", "it has not") })
 	in.Put(t, cluster.PodMissing().Object())
 	dedicated := in.runDedicated(t, namespace)
-	in.awaitEvents(t, cluster.Name, events.ClusterDegraded, 1)
+	in.awaitEvent(t, cluster.Name, events.ClusterDegraded)
 
 	// The old pod takes its time to stop, and the shared adapter must wait for it.
 	in.applySource(t, namespace, "topology", ownSink+", adapter: {mode: Shared}")
 	in.awaitSource(t, namespace, "topology", func(s *v1alpha1.CassandraTopologySource) bool { return s.Status.Adapter.Mode == v1alpha1.AdapterShared })
 	in.Put(t, cluster.Ready().Object())
-	in.awaitEvents(t, cluster.Name, events.ClusterRecovered, 1)
+	in.awaitEvent(t, cluster.Name, events.ClusterRecovered)
 	if got := holder(); got != "dedicated" {
 		t.Errorf("%q holds the Lease while the dedicated adapter runs", got)
 	}
 	testkit.Check(t, dedicated.Stop())
 	testkit.Check(t, in.Delete(t.Context(), cluster.Object()))
-	in.awaitEvents(t, cluster.Name, events.ClusterDeleted, 1)
+	in.awaitEvent(t, cluster.Name, events.ClusterDeleted)
 	checkHistory(t, in.sink.Events().OfCluster(cluster.Name),
 		events.ClusterCreated, events.ClusterReady, events.ClusterDegraded, events.ClusterRecovered, events.ClusterDeleted)
 }
@@ -116,7 +116,7 @@ func testShares(t *testing.T, in *installation) {
 			in.Put(t, edit(cluster).Object())
 		}
 		for _, cluster := range clusters {
-			in.awaitEvents(t, cluster.Name, eventType, 1)
+			in.awaitEvent(t, cluster.Name, eventType)
 		}
 	}
 	change((*testkit.CassKop).Ready, events.ClusterReady)

@@ -107,9 +107,9 @@ func (in *installation) awaitSource(t *testing.T, namespace, name string, test f
 	return source
 }
 
-func (in *installation) awaitEvents(t *testing.T, cluster, eventType string, count int) {
+func (in *installation) awaitEvent(t *testing.T, cluster, eventType string) {
 	t.Helper()
-	testkit.Eventually(t, eventType+" of "+cluster, func() error { return in.sink.Events().OfCluster(cluster).Has(eventType, count) })
+	testkit.Eventually(t, eventType+" of "+cluster, func() error { return in.sink.Events().OfCluster(cluster).Has(eventType, 1) })
 }
 
 func unless(holds bool, complaint string) error {

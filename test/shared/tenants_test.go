@@ -48,7 +48,7 @@ func testOwnNamespaceOnly(t *testing.T, in *installation) {
 	in.awaitSource(t, own, "plain", (*v1alpha1.CassandraTopologySource).IsReady)
 	in.Put(t, testkit.NewCassKop(other, "unheard").Ready().Object())
 	in.Put(t, testkit.NewCassKop(own, "heard").Ready().Object())
-	in.awaitEvents(t, "heard", events.ClusterReady, 1)
+	in.awaitEvent(t, "heard", events.ClusterReady)
 	if heard := in.sink.Events().OfCluster("unheard"); len(heard) > 0 {
 		t.Errorf("a source heard of another namespace: %v", heard.Summary())
 	}
@@ -79,7 +79,7 @@ func testHangingSinks(t *testing.T, in *installation) {
 	in.applySource(t, namespace, "topology", ownSink)
 	in.awaitSource(t, namespace, "topology", (*v1alpha1.CassandraTopologySource).IsReady)
 	in.Put(t, testkit.NewCassKop(namespace, "lucky").Ready().Object())
-	in.awaitEvents(t, "lucky", events.ClusterReady, 1)
+	in.awaitEvent(t, "lucky", events.ClusterReady)
 	for _, replica := range in.replicas {
 		testkit.Check(t, replica.AwaitReady(t.Context()))
 	}
