@@ -61,7 +61,7 @@ func downNode(member workload.Member) model.DownNode {
 	}
 	return model.DownNode{
 		Name: member.Name, Reason: pod.Reason, Since: pod.LostAt, Going: pod.Terminating, Blocked: slices.Contains(blocking, pod.Reason),
-		Inferred: pod.Reason == workload.ReasonPending || pod.NeverReady,
+		Inferred: isNew(pod),
 	}
 }
 
@@ -87,7 +87,10 @@ func (r *rack) touch(pool *workload.Pool, ordinal int, all []rack) model.Touch {
 	}
 }
 
-// fresh reports whether the member has no pod yet, or one that has never been ready.
+// isNew reports whether the pod is known never to have been ready.
+func isNew(pod *workload.Pod) bool { return pod.Reason == workload.ReasonPending || pod.NeverReady }
+
+// fresh reports whether the member has no pod yet, or one that is not known to have been ready.
 func fresh(member workload.Member) bool { return member.Pod == nil || member.Pod.LostAt.IsZero() }
 
 // removes reports whether the operator is taking the pod out of the rack now.
@@ -126,7 +129,7 @@ func rollsIn(pool *workload.Pool, ordinal int) bool {
 	}
 	if pool.Outdated(pool.Members[ordinal]) {
 		// A new pod from a template that its StatefulSet does not show yet is the first of an update.
-		return !pool.Set.Rolling && pool.Members[ordinal].Pod.NeverReady
+		return !pool.Set.Rolling && isNew(pool.Members[ordinal].Pod)
 	}
 	updated := func(m workload.Member) bool { return m.Pod != nil && !pool.Outdated(m) }
 	return !slices.ContainsFunc(pool.Members[ordinal+1:], pool.Outdated) && !slices.ContainsFunc(pool.Members[:ordinal], updated)

@@ -40,7 +40,7 @@ func TestReplayTakesItsClockFromTheInput(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got []string
-			for _, e := range succeed(t, c.input, strings.Fields("replay --event-types cluster.degraded,cluster.recovered "+c.flags)...).events(t) {
+			for _, e := range run(t, c.input, strings.Fields("replay --event-types cluster.degraded,cluster.recovered "+c.flags)...).events(t) {
 				got = append(got, fmt.Sprint(e.Type()[strings.LastIndex(e.Type(), ".")+1:], " ", e.Time().Sub(start).Seconds()))
 			}
 			equal(t, got, c.want)
