@@ -16,7 +16,7 @@ const (
 
 	// Each write holds the whole backlog. While the sink fails, new events could not be sent
 	// anyway, so after the first freeBytes their writes are held to bytesPerSecond.
-	freeBytes      = 3 << 20
+	freeBytes      = 4 << 20
 	bytesPerSecond = 8 << 10
 )
 

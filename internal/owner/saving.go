@@ -240,7 +240,10 @@ func (m StoreFailed) tell(o *Owner) {
 	s := &o.saving
 	if errors.Is(m.Err, ErrDamaged) || errors.Is(m.Err, checkpoint.ErrNewerFormat) {
 		s.succeed()
-		s.damage = m.Err
+		s.damage, s.written = m.Err, nil
+		if s.stored.Checkpoint.Stream == "" {
+			o.retractFirstSight()
+		}
 		o.warn(v1alpha1.ReasonDamagedRecord, m.Err.Error())
 		return
 	}

@@ -89,6 +89,18 @@ func TestADamagedRecordStopsItsClusterUntilItIsDeleted(t *testing.T) {
 	r.expect("cluster.degraded")
 }
 
+func TestAClusterWithADamagedRecordIsNotTakenForNew(t *testing.T) {
+	r := newRig(t)
+	r.stored, r.readErr = &owner.Record{Version: "1"}, owner.ErrDamaged
+	seen := r.sighting(r.cluster.Ready())
+	seen.Listed = true
+	r.tell(seen)
+	r.pass(time.Minute)
+	r.readErr, r.stored = nil, nil
+	r.tell(owner.RecordChanged{Version: "2", Deleted: true})
+	r.expect("cluster.discovered")
+}
+
 func TestRefusedWritesAreCheapAndLoseNothing(t *testing.T) {
 	r := newRig(t)
 	r.writeErr = fmt.Errorf("%w: exceeded quota", owner.ErrRefused)
@@ -162,7 +174,7 @@ func TestAFlappingClusterBehindADeadSinkWritesLittle(t *testing.T) {
 		want = append(want, "cluster.settled")
 	}
 	r.pass(time.Minute)
-	if r.stored.Status.PendingEvents != rounds || r.writtenBytes > 6<<20 {
+	if r.stored.Status.PendingEvents != rounds || r.writtenBytes > 7<<20 {
 		t.Errorf("%d events are saved, after %d writes of %d KiB", r.stored.Status.PendingEvents, r.writes, r.writtenBytes>>10)
 	}
 	r.mendSink()

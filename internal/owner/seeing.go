@@ -139,7 +139,7 @@ func (o *Owner) noteWitnesses(seen *Seen) {
 
 // missed reports whether the cluster was made after the source asked for it, and could not be seen then.
 func (o *Owner) missed(seen *Seen) bool {
-	if o.driver.Checkpoint.Cluster != nil {
+	if o.driver.Checkpoint.Cluster != nil || o.saving.damage != nil {
 		return false
 	}
 	source, cluster := &o.source.Settings.Source, seen.Cluster
@@ -158,6 +158,17 @@ func (o *Owner) missed(seen *Seen) bool {
 		unwatched = unwatched.Add(-unsavedMargin)
 	}
 	return seen.Listed && madeSince(unwatched)
+}
+
+// retractFirstSight undoes what was made of a cluster that turns out to have a record, though a damaged one.
+// Such a cluster is not new. Nothing of this has been saved or sent.
+func (o *Owner) retractFirstSight() {
+	s := &o.seeing
+	o.driver = driver.Driver{Rules: &o.source.Rules, Checkpoint: checkpoint.New(o.key(), o.driver.Checkpoint.Stream)}
+	o.status.History, o.saving.notes, s.held, s.preview = nil, nil, nil, nil
+	if s.sight == inSight {
+		o.take(input{Seen: s.latest})
+	}
 }
 
 // blocked reports whether the checkpoint must not advance.

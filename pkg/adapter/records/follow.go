@@ -35,16 +35,17 @@ type follower struct {
 
 func (f *follower) listed(documents [][]byte) {
 	records := make([]adapter.Record, 0, len(documents))
-	var damaged []*header
+	damaged := map[*header]error{}
 	for _, document := range documents {
 		record, err := f.store.decode(document)
 		if err == nil {
 			records = append(records, *record)
 			continue
 		}
-		f.listener.Failed(err)
-		if h, err := decodeHeader("", document); err == nil {
-			damaged = append(damaged, h)
+		if h, unreadable := decodeHeader("", document); unreadable == nil {
+			damaged[h] = err
+		} else {
+			f.listener.Failed(err)
 		}
 	}
 	// A later list may be older than the adapter's own writes.
@@ -52,8 +53,11 @@ func (f *follower) listed(documents [][]byte) {
 		f.begun, records = true, f.store.memory.checkAll(records, damaged)
 	}
 	f.listener.Listed(records)
-	for _, h := range damaged {
-		f.notice(h, false)
+	// The owner of a damaged record reads it and says so itself.
+	for h, err := range damaged {
+		if !f.notice(h, false) {
+			f.listener.Failed(err)
+		}
 	}
 }
 

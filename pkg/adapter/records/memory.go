@@ -62,9 +62,9 @@ func (m *memory) check(record *adapter.Record) {
 
 // checkAll is check for the list with which a term begins. If that shows a restore of etcd, it adds the records
 // that were made since the backup, so that their clusters get an end. Otherwise another adapter has finished with them.
-func (m *memory) checkAll(records []adapter.Record, damaged []*header) []adapter.Record {
+func (m *memory) checkAll(records []adapter.Record, damaged map[*header]error) []adapter.Record {
 	listed, rewound := map[string]bool{}, false
-	for _, h := range damaged {
+	for h := range damaged {
 		listed[h.Metadata.Name] = true
 	}
 	for i := range records {
