@@ -20,7 +20,7 @@ import (
 
 // Knative's own readers refuse a whole ConfigMap for one bad key, and its main function then exits.
 
-// ControllerLevelKey, in config-logging, is the one key that adapters do not read.
+// ControllerLevelKey is the one key of config-logging that adapters do not read.
 const ControllerLevelKey = "loglevel.controller"
 
 // Logging returns the good keys of config-logging.

@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	// Annotation, on a source's Lease, holds its adapter's Report as JSON.
+	// Annotation is on a source's Lease, and holds its adapter's Report as JSON.
 	Annotation = v1alpha1.AnnotationPrefix + "report"
-	// BucketAnnotation, on the Lease of a shared source, names the Lease in the system namespace that is
+	// BucketAnnotation is on the Lease of a shared source, and names the Lease in the system namespace that is
 	// renewed in its place. The claim lasts while both have the same holder.
 	BucketAnnotation = v1alpha1.AnnotationPrefix + "bucket"
 	// SharedLabel is "true" on the shared adapter's Deployment, pods and bucket Leases.

@@ -30,13 +30,13 @@ func (s source) remove() {
 	})
 }
 
-// awaitRestarted waits until exactly count of the sources have the priority class, and parts them from the others.
-func awaitRestarted(t *testing.T, sources []source, class string, count int) (restarted, others []source) {
+// awaitRestarted waits until exactly count of the sources have the new priority class, and parts them from the others.
+func awaitRestarted(t *testing.T, sources []source, count int) (restarted, others []source) {
 	t.Helper()
 	testkit.Eventually(t, "adapters to restart", func() error {
 		restarted, others = nil, nil
 		for _, s := range sources {
-			if s.pod().PriorityClassName == class {
+			if s.pod().PriorityClassName == "new" {
 				restarted = append(restarted, s)
 			} else {
 				others = append(others, s)
@@ -56,7 +56,7 @@ func testRestartsTakeTurns(t *testing.T, c *cluster) {
 		all = append(all, s)
 	}
 	c.configure(t, adaptersConfig, "priority-class-name", "new")
-	first, waiting := awaitRestarted(t, all, "new", 1)
+	first, waiting := awaitRestarted(t, all, 1)
 	waiting[0].awaitCondition(v1alpha1.ConditionUpToDate, "False WaitingForTurn")
 
 	first[0].setRollout(appsv1.DeploymentStatus{Conditions: []appsv1.DeploymentCondition{
@@ -72,17 +72,17 @@ func testRestartsTakeTurns(t *testing.T, c *cluster) {
 	waiting[0].apply(`sink: {uri: "http://127.0.0.1/moved"}`)
 	waiting[0].awaitSinkURL("http://127.0.0.1/moved")
 	waiting[0].rollOut()
-	awaitRestarted(t, all, "new", 1)
+	awaitRestarted(t, all, 1)
 
 	first[0].rollOut()
-	next, last := awaitRestarted(t, waiting, "new", 2)
+	next, last := awaitRestarted(t, waiting, 2)
 	for _, s := range last {
 		s.awaitCondition(v1alpha1.ConditionUpToDate, "False WaitingForTurn")
 	}
 	for _, s := range next {
 		s.rollOut()
 	}
-	awaitRestarted(t, all, "new", 5)
+	awaitRestarted(t, all, 5)
 	for _, s := range last {
 		s.rollOut()
 	}
@@ -92,7 +92,7 @@ func testRestartsTakeTurns(t *testing.T, c *cluster) {
 	for _, s := range all {
 		s.awaitCondition(v1alpha1.ConditionUpToDate, "False InvalidSetting", "priority-class-name", adaptersConfig)
 	}
-	awaitRestarted(t, all, "new", 5)
+	awaitRestarted(t, all, 5)
 	for _, s := range all {
 		s.remove()
 	}

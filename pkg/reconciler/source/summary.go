@@ -13,14 +13,6 @@ import (
 	"knative.dev/eventing-cassandra/pkg/apis/sources/v1alpha1"
 )
 
-// recordConditions are those that a source sums up from its records.
-var recordConditions = []apis.ConditionType{
-	v1alpha1.ConditionDelivering,
-	v1alpha1.ConditionClustersReadable,
-	v1alpha1.ConditionConnectionResolved,
-	v1alpha1.ConditionRingReadable,
-}
-
 // gravity puts what goes on now before a drop that is over.
 var gravity = map[string]int{v1alpha1.ReasonBacklogFull: 1, v1alpha1.ReasonEventsDropped: -1}
 
