@@ -83,7 +83,7 @@ func TestEventsKeepTheirPartitionAndOrderWhileKafkaRestarts(t *testing.T) {
 
 func startKafka(s scene.Scene) {
 	s.T.Helper()
-	image := cmp.Or(os.Getenv("KAFKA_IMAGE"), "apache/kafka:4.1.1")
+	image := cmp.Or(os.Getenv("KAFKA_IMAGE"), "apache/kafka:4.2.0")
 	s.ApplyYAML(s.T, s.Name, strings.NewReplacer("$IMAGE", image, "$NAMESPACE", s.Name).Replace(kafkaManifest))
 	s.Kubectl("wait pod/kafka --for=condition=Ready --timeout=5m")
 	shell(s, "java org.apache.kafka.tools.TopicCommand --create --partitions 12"+topicFlags)
