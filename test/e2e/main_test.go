@@ -2,7 +2,7 @@
 
 // Package e2e tests the installed product with real pods. Run it with `make e2e`.
 //
-// TestInstallToUninstall removes the product for a while, so every other test must call t.Parallel first.
+// A test that removes or swaps the installation runs alone. Every other test must call t.Parallel first.
 package e2e
 
 import (
@@ -55,6 +55,12 @@ func checkHistory(t *testing.T, received testkit.Events, want []string) {
 	if diff := cmp.Diff(want, received.Summary()); diff != "" {
 		t.Fatalf("events (-want +got):\n%s", diff)
 	}
+	checkSequence(t, received)
+}
+
+// checkSequence requires one stream, numbered from 1 with no gap.
+func checkSequence(t *testing.T, received testkit.Events) {
+	t.Helper()
 	for i, e := range received {
 		if got, want := e.Extensions()[events.AttributeSequence], fmt.Sprintf("%020d", i+1); got != want {
 			t.Errorf("%s has the sequence %v, want %s", e.Type(), got, want)

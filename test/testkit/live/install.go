@@ -2,6 +2,9 @@ package live
 
 import (
 	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -15,6 +18,19 @@ import (
 func Install(tb testing.TB) {
 	tb.Helper()
 	Ko(tb, "apply", "--sbom=none", "-f", "config")
+	WaitForInstall(tb)
+}
+
+// InstallReleased is Install for the released commit.
+func InstallReleased(tb testing.TB) {
+	tb.Helper()
+	folder := testkit.Released(tb)
+	cmd := exec.CommandContext(tb.Context(), "ko", "apply", "--sbom=none", "-f", "config")
+	// In a shared cache, the two commits' programs would replace each other.
+	cmd.Dir, cmd.Env = folder, append(os.Environ(), "KOCACHE="+filepath.Join(folder, ".tools", "ko-cache"))
+	if output, err := cmd.CombinedOutput(); err != nil {
+		tb.Fatalf("installing the release: %v\n%s", err, output)
+	}
 	WaitForInstall(tb)
 }
 
