@@ -34,9 +34,7 @@ func TestMain(m *testing.M) {
 	testkit.Main(m, &server, testkit.Options{})
 }
 
-type rendering []*unstructured.Unstructured
-
-func render(t *testing.T, input, program string, arguments ...string) (rendering, error) {
+func run(t *testing.T, input, program string, arguments ...string) (string, error) {
 	t.Helper()
 	if _, err := exec.LookPath(program); err != nil {
 		t.Skipf("%s is not on PATH", program)
@@ -48,9 +46,20 @@ func render(t *testing.T, input, program string, arguments ...string) (rendering
 	cmd.Stderr = &stderr
 	output, err := cmd.Output()
 	if err != nil {
-		return nil, fmt.Errorf("%w: %s", err, &stderr)
+		return "", fmt.Errorf("%s: %w: %s", program, err, &stderr)
 	}
-	return testkit.ParseObjects(string(output))
+	return string(output), nil
+}
+
+type rendering []*unstructured.Unstructured
+
+func render(t *testing.T, input, program string, arguments ...string) (rendering, error) {
+	t.Helper()
+	output, err := run(t, input, program, arguments...)
+	if err != nil {
+		return nil, err
+	}
+	return testkit.ParseObjects(output)
 }
 
 func (r rendering) find(kind, namespace, name string) *unstructured.Unstructured {
