@@ -32,7 +32,7 @@ type cluster struct {
 	Name      string `json:"cluster"`
 }
 
-func (c cluster) String() string { return c.Namespace + "/" + c.Name }
+func (c cluster) path() string { return c.Namespace + "/" + c.Name }
 
 // trouble is what one alert is about.
 type trouble struct {
@@ -52,22 +52,22 @@ func (t trouble) id(labels map[string]string) string {
 func (t trouble) beginning() string {
 	switch t.Kind {
 	case datacenterDown:
-		return fmt.Sprintf("Datacenter %s of %s is down: none of its nodes is up.", t.Datacenter, t.cluster)
+		return fmt.Sprintf("Datacenter %s of %s is down: none of its nodes is up.", t.Datacenter, t.path())
 	case clusterStalled:
-		return fmt.Sprintf("%s is stalled: its first start or a requested change makes no progress.", t.cluster)
+		return fmt.Sprintf("%s is stalled: its first start or a requested change makes no progress.", t.path())
 	default:
-		return fmt.Sprintf("%s is degraded: nodes are down.", t.cluster)
+		return fmt.Sprintf("%s is degraded: nodes are down.", t.path())
 	}
 }
 
 func (t trouble) ending() string {
 	switch t.Kind {
 	case datacenterDown:
-		return fmt.Sprintf("Datacenter %s of %s is no longer down.", t.Datacenter, t.cluster)
+		return fmt.Sprintf("Datacenter %s of %s is no longer down.", t.Datacenter, t.path())
 	case clusterStalled:
-		return fmt.Sprintf("%s is no longer stalled.", t.cluster)
+		return fmt.Sprintf("%s is no longer stalled.", t.path())
 	default:
-		return fmt.Sprintf("%s is no longer degraded.", t.cluster)
+		return fmt.Sprintf("%s is no longer degraded.", t.path())
 	}
 }
 

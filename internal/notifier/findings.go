@@ -44,13 +44,13 @@ func (r *report) findings(open []alert) (found []finding, aboutTrouble bool) {
 		return r.ends(down), true
 	case events.DatacenterRemoved:
 		if slices.Contains(troublesOf(open), down) {
-			found = r.drops([]trouble{down}, "Datacenter "+down.Datacenter+" of "+r.cluster.String()+" was removed.")
+			found = r.drops([]trouble{down}, "Datacenter "+down.Datacenter+" of "+r.cluster.path()+" was removed.")
 		}
 		return found, true
 	case events.ClusterDeleted:
-		return r.drops(r.troublesAnd(open), r.cluster.String()+" was deleted."), true
+		return r.drops(r.troublesAnd(open), r.cluster.path()+" was deleted."), true
 	case events.ClusterUnselected:
-		return r.drops(r.troublesAnd(open), r.cluster.String()+" is no longer watched."), true
+		return r.drops(r.troublesAnd(open), r.cluster.path()+" is no longer watched."), true
 	case events.ClusterCreated, events.ClusterDiscovered, events.ClusterSnapshot:
 		return r.presentState(open), true
 	default:

@@ -72,7 +72,7 @@ func (n *Notifier) answer(w http.ResponseWriter, err error) {
 		return
 	}
 	refusal := &receiver.Refusal{Status: receiver.StatusOf(err), Cause: strings.ReplaceAll(err.Error(), "\n", "; ")}
-	if limit, limited := errors.AsType[*rateLimit](err); limited {
+	if limit, limited := errors.AsType[*rateLimitError](err); limited {
 		refusal.Status = http.StatusTooManyRequests
 		w.Header().Set("Retry-After", strconv.Itoa(limit.seconds()))
 	}

@@ -57,7 +57,7 @@ func (m *metrics) observe(o *outlet) {
 
 func (m *metrics) countRequest(service string, err error) {
 	outcome := outcomeAccepted
-	if _, limited := errors.AsType[*rateLimit](err); limited {
+	if _, limited := errors.AsType[*rateLimitError](err); limited {
 		outcome = outcomeLimited
 	} else if err != nil {
 		outcome = outcomeFailed

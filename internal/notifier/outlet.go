@@ -122,7 +122,7 @@ func (o *outlet) apply(ctx context.Context, f finding, r *report) error {
 func (o *outlet) drop(ctx context.Context, id string) error {
 	return o.inTurn(ctx, func() error {
 		for _, a := range o.ledger.list(func(a alert) bool { return a.ID == id && a.isOpen() }) {
-			a.words, a.Ended, a.Dropped = ownWords("The alert for "+a.cluster.String()+" was closed by hand."), time.Now(), true
+			a.words, a.Ended, a.Dropped = ownWords("The alert for "+a.path()+" was closed by hand."), time.Now(), true
 			a.Last.Time = a.Ended
 			if err := o.send(ctx, a); err != nil {
 				return err
@@ -147,7 +147,7 @@ func (o *outlet) takeNote(ctx context.Context, r *report) error {
 	if _, sent := o.notes.Get(key); sent || !takesNotes {
 		return nil
 	}
-	n := note{r.words(r.cluster.String() + ": " + r.shortType() + "."), plainName(r.shortType()), o.labels, r.time}
+	n := note{r.words(r.cluster.path() + ": " + r.shortType() + "."), plainName(r.shortType()), o.labels, r.time}
 	if err := o.request(ctx, func(ctx context.Context) error { return taker.sendNote(ctx, n) }); err != nil {
 		return err
 	}
@@ -170,14 +170,14 @@ func (o *outlet) refresh(ctx context.Context) error {
 // request makes one request, unless the service has asked for a pause. The caller holds the turn.
 func (o *outlet) request(ctx context.Context, send func(context.Context) error) error {
 	if wait := time.Until(o.quietUntil); wait > 0 {
-		return &rateLimit{wait}
+		return &rateLimitError{wait}
 	}
 	if ctx.Err() != nil {
 		return errors.New("there was no time left to send everything")
 	}
 	// A request that is cut short may still have arrived, and Slack would then show its message twice.
 	err := send(context.WithoutCancel(ctx))
-	if limit, limited := errors.AsType[*rateLimit](err); limited {
+	if limit, limited := errors.AsType[*rateLimitError](err); limited {
 		o.quietUntil = time.Now().Add(limit.wait)
 	}
 	o.failing.Store(err != nil)

@@ -68,7 +68,7 @@ func (p pagerDuty) send(ctx context.Context, a alert) error {
 		e.Action = "trigger"
 		e.Payload = &pagerDutyPayload{
 			Summary:   a.Summary,
-			Source:    plainName(a.cluster.String()),
+			Source:    plainName(a.path()),
 			Severity:  a.Kind.severity(),
 			Timestamp: a.Since.UTC().Format(time.RFC3339),
 			Component: plainName(a.Datacenter),

@@ -31,12 +31,14 @@ var client = &http.Client{
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 
-// rateLimit is a service's request for a pause.
-type rateLimit struct{ wait time.Duration }
+// rateLimitError is a service's request for a pause.
+type rateLimitError struct{ wait time.Duration }
 
-func (r *rateLimit) seconds() int { return int((r.wait + time.Second - 1) / time.Second) }
+func (r *rateLimitError) seconds() int { return int((r.wait + time.Second - 1) / time.Second) }
 
-func (r *rateLimit) Error() string { return fmt.Sprintf("rate limited for another %d s", r.seconds()) }
+func (r *rateLimitError) Error() string {
+	return fmt.Sprintf("rate limited for another %d s", r.seconds())
+}
 
 // post sends JSON. Go's errors quote the address, and an answer may quote the request, so neither
 // is passed on: an error is made of fixed words, the status, and whichever of knownErrors the answer holds.
@@ -66,9 +68,9 @@ func post(ctx context.Context, address *url.URL, payload any, knownErrors []stri
 		return fmt.Errorf("answered %d; redirects are not followed, so check the address", status)
 	case status == http.StatusTooManyRequests:
 		if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 31); err == nil {
-			return &rateLimit{min(max(time.Duration(seconds), 1)*time.Second, longestPause)}
+			return &rateLimitError{min(max(time.Duration(seconds)*time.Second, time.Second), longestPause)}
 		}
-		return &rateLimit{defaultPause}
+		return &rateLimitError{defaultPause}
 	}
 	for _, known := range knownErrors {
 		if strings.Contains(string(answer), known) {

@@ -23,7 +23,7 @@ const (
 )
 
 // Refusal is an error with its own HTTP status.
-type Refusal struct {
+type Refusal struct { //nolint:errname // The sinks and their docs call it a refusal.
 	Status int
 	Cause  string
 }
