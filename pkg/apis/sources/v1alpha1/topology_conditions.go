@@ -8,7 +8,7 @@ import (
 	"knative.dev/pkg/kmeta"
 )
 
-// ClusterLabel, on a record, holds ClusterLabelValue of the cluster's name.
+// ClusterLabel is a record's label that holds ClusterLabelValue of the cluster's name.
 const ClusterLabel = AnnotationPrefix + "cluster"
 
 // The conditions that every record has. They are Unknown while the cluster is not seen.
