@@ -119,29 +119,51 @@ func (s Set) trim(out, value []byte) []byte {
 }
 
 func (s Set) trimCollection(out, collection []byte) []byte {
-	decoder := json.NewDecoder(bytes.NewReader(collection))
-	_, _ = decoder.Token()
 	out = append(out, collection[0])
-	var value json.RawMessage
-	for start := len(out); decoder.More(); {
-		inner, read, name := s, true, ""
+	rest := bytes.TrimSpace(collection[1 : len(collection)-1])
+	for start := len(out); len(rest) > 0; {
+		var key, value []byte
+		inner, read := s, true
 		if collection[0] == '{' {
-			token, _ := decoder.Token()
-			name, _ = token.(string)
+			var name string
+			key, rest = cutValue(rest)
+			_ = json.Unmarshal(key, &name)
 			inner, read = s.member(name)
 		}
-		if _ = decoder.Decode(&value); !read {
+		if value, rest = cutValue(rest); !read {
 			continue
 		}
 		if len(out) > start {
 			out = append(out, ',')
 		}
-		if collection[0] == '{' {
-			out = append(appendText(out, name), ':')
+		if key != nil {
+			out = append(append(out, key...), ':')
 		}
 		out = inner.trim(out, value)
 	}
 	return append(out, collection[len(collection)-1])
+}
+
+// cutValue splits the inside of a valid JSON collection at its first comma or colon.
+// A json.Decoder would copy each value, at each level, and one may be most of a large resource.
+func cutValue(text []byte) (value, rest []byte) {
+	depth, quoted := 0, false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '{', c == '[':
+			depth++
+		case c == '}', c == ']':
+			depth--
+		case depth == 0 && (c == ',' || c == ':'):
+			return bytes.TrimSpace(text[:i]), text[i+1:]
+		}
+	}
+	return bytes.TrimSpace(text), nil
 }
 
 func (s Set) member(name string) (Set, bool) {

@@ -32,6 +32,7 @@ func TestTrim(t *testing.T) {
 		`{"racks": [{"name": "a", "env": [1]}, null, {}], "since": "now"}`:  `{"racks":[{"name":"a"},null,{}],"since":"now"}`,
 		`{"nodes": {"A": {"env": "x"}, "b": {"name": "é"}}}`:                `{"nodes":{"A":{},"b":{"name":"é"}}}`,
 		`{"name": {"env": "x"}, "racks": 7, "size": [{"env": "x"}]}`:        `{"name":{},"racks":7,"size":[{}]}`,
+		`{"env": "\\\\", "name": "\"},[:", "racks": [ ], "nodes": { } }`:    `{"name":"\"},[:","racks":[],"nodes":{}}`,
 
 		`{"metadata":{"annotations":{"other":"x","copy":"{\"name\":\"a\",\"env\":\"x\"}"}}}`: `{"metadata":{"annotations":{"copy":"{\"name\":\"a\"}"}}}`,
 		`{"metadata":{"annotations":{"copy":"{\"env\":\"x\""}}}`:                             `{"metadata":{"annotations":{"copy":"invalid JSON"}}}`,

@@ -54,7 +54,7 @@ func yamlToJSON(text, short []byte, pieces []piece) ([]byte, error) {
 	}
 	c := newConverter(pieces)
 	// Growing by doubling would hold several copies of a large document.
-	size := 2 * len(short)
+	size := 3 * len(short)
 	for _, p := range pieces {
 		size += len(p.json)
 	}
