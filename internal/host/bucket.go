@@ -58,18 +58,24 @@ func (b *bucket) lead(ctx context.Context) {
 	term, end := context.WithCancel(ctx)
 	defer b.running.Wait()
 	defer end()
-	b.setTerm(term)
-	defer b.setTerm(nil)
+	b.beginTerm(term)
+	defer b.endTerm()
 	_ = wait.PollUntilContextCancel(term, shareInterval, false, func(context.Context) (bool, error) { return !b.ours(), nil })
 }
 
-func (b *bucket) setTerm(term context.Context) {
+func (b *bucket) beginTerm(term context.Context) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.term, b.tenants = term, map[types.UID]*tenant{}
 	for _, a := range b.assignments {
 		b.put(a)
 	}
+}
+
+func (b *bucket) endTerm() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.term, b.tenants = nil, nil
 }
 
 func (b *bucket) replace(all []assignment) {
