@@ -3,6 +3,7 @@ package compare
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"knative.dev/eventing-cassandra/internal/model"
 	"knative.dev/eventing-cassandra/pkg/events"
@@ -42,12 +43,22 @@ func (c *comparison) nodes() {
 		case node.Down && !wasDown:
 			c.addNode(events.NodeDown, node, nil)
 		case !node.Down && wasDown:
-			c.addNode(events.NodeUp, node, nil)
+			c.add(model.Change{Type: events.NodeUp, Place: node.Place(), Node: node, Since: c.downSince(previous)})
 		}
 	}
 	for i := range gone {
 		c.addNode(events.NodeLeft, &gone[i], nil)
 	}
+}
+
+// downSince is zero for a node that work took down.
+func (c *comparison) downSince(node *model.Node) time.Time {
+	for _, absence := range c.before.Absences {
+		if absence.Witness == model.ByRing && absence.Node == node.HostID {
+			return absence.Since
+		}
+	}
+	return time.Time{}
 }
 
 // arrive tells of a new host id. It returns the same node under its former id, if it is

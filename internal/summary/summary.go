@@ -160,7 +160,7 @@ func ofNode(eventType string, data *events.Data) string {
 	case events.NodeDown:
 		return node + " has stopped answering"
 	default:
-		return node + " answers again"
+		return node + " answers again" + after(data)
 	}
 }
 
