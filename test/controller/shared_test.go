@@ -73,7 +73,7 @@ func testHandover(t *testing.T, c *cluster) {
 	testkit.Check(t, dedicated.Stop())
 	c.Put(t, demo.Ready().Object())
 	status := s.awaitCondition(apis.ConditionReady, "True").Status
-	testkit.Check(t, differs(sink.URL+"/REDACTED?REDACTED", status.SinkURI.String()))
+	testkit.Check(t, differs(sink.URL+"/key?token=key", status.SinkURI.String()))
 	sink.WaitFor(t, events.ClusterReady, 1)
 	awaitGone(t, c.Client.RbacV1().RoleBindings(s.namespace), s.childName())
 	awaitGone(t, c.Client.CoreV1().ServiceAccounts(s.namespace), s.childName())

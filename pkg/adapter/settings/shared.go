@@ -2,7 +2,6 @@ package settings
 
 import (
 	"knative.dev/pkg/apis"
-	duckv1 "knative.dev/pkg/apis/duck/v1"
 	"knative.dev/pkg/kmeta"
 	"knative.dev/pkg/network"
 
@@ -45,25 +44,17 @@ func ForShared(source *v1alpha1.CassandraTopologySource) (*Settings, Assignment)
 	}
 	var deadLetter Endpoint
 	if spec.Delivery != nil && spec.Delivery.DeadLetterSink != nil {
-		deadLetter = approved(spec.Delivery.DeadLetterSink, status.DeadLetterSinkURI, status.DeadLetterSinkCACerts)
+		deadLetter = approved(status.DeadLetterSinkURI, status.DeadLetterSinkCACerts)
 	}
-	s := FromSource(source, approved(&spec.Sink, status.SinkURI, status.SinkCACerts), deadLetter)
+	s := FromSource(source, approved(status.SinkURI, status.SinkCACerts), deadLetter)
 	s.Source.ClusterDomain = network.GetClusterDomainName()
 	return s, Serve
 }
 
-// approved takes the host from the status, where the controller has checked it and spelt it in full.
-// The status hides a path or a query that may be a secret, so these come from the spec.
-func approved(asked *duckv1.Destination, shown *apis.URL, caCerts *string) Endpoint {
-	if shown == nil {
+// approved takes an address from the status, where the controller has checked it and spelt its host in full.
+func approved(address *apis.URL, caCerts *string) Endpoint {
+	if address == nil {
 		return Endpoint{}
-	}
-	address := *shown
-	if asked.URI != nil && asked.URI.RawQuery != "" {
-		address.RawQuery = asked.URI.RawQuery
-	}
-	if asked.URI != nil && asked.Ref == nil {
-		address.Path, address.RawPath = asked.URI.Path, asked.URI.RawPath
 	}
 	return Endpoint{URL: address.String(), CACerts: orZero(caCerts)}
 }

@@ -85,20 +85,6 @@ func TestSharedAdapterStaysInTheNamespace(t *testing.T) {
 	}
 }
 
-func TestStatusHidesWhatMayBeAKey(t *testing.T) {
-	for text, want := range map[string]string{
-		"https://hooks.example.org/services/T0/B0/key": "https://hooks.example.org/REDACTED",
-		"https://hooks.example.org/":                   "https://hooks.example.org/",
-		"http://alias/a%2Fkey":                         "http://alias/REDACTED",
-		"http://display/events?token=key":              "http://display/events?REDACTED",
-	} {
-		address := parse(t, text)
-		if got := tenantRule(t, "").shown(duckv1.Destination{URI: address}, address).String(); got != want || address.String() != text {
-			t.Errorf("%s is shown as %s, want %s", address, got, want)
-		}
-	}
-}
-
 func TestServiceMustHaveThePort(t *testing.T) {
 	for text, refused := range map[string]bool{
 		"http://display": false, "http://display:8080": false, "http://headless:81": false,

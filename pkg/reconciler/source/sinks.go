@@ -38,7 +38,7 @@ func (r *Reconciler) resolveSinks(ctx context.Context, source *v1alpha1.Cassandr
 			result.notShared = cmp.Or(result.notShared, fmt.Sprintf("for %s %v", field, err))
 		}
 		shown = *address
-		shown.URL = r.sinks.Shown(source, destination, address.URL)
+		shown.URL = address.URL.DeepCopy()
 		return endpoint(address), shown, sharedHost
 	}
 
