@@ -36,6 +36,8 @@ type rack struct {
 	dc    *model.DatacenterFacts
 	// built says that all its nodes have been up.
 	built bool
+	// excused names its nodes that were excused before this step.
+	excused []string
 	// work holds the disruptive operations that are open on it or on its datacenter.
 	work []model.Operation
 }
@@ -53,10 +55,24 @@ func racksOf(prior *model.State, facts *model.Facts) []rack {
 					r.work = append(r.work, operation)
 				}
 			}
+			r.excused = excusedIn(prior, r.place)
 			racks = append(racks, r)
 		}
 	}
 	return racks
+}
+
+func excusedIn(prior *model.State, place model.Place) []string {
+	if prior == nil {
+		return nil
+	}
+	var names []string
+	for _, absence := range prior.Absences {
+		if absence.Place == place && absence.Phase == model.Excused {
+			names = append(names, absence.Node)
+		}
+	}
+	return names
 }
 
 func (r *rack) doing(types ...model.OperationType) bool {

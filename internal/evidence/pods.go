@@ -38,7 +38,7 @@ func (r *rack) byPods(all []rack) model.Evidence {
 	}
 	// A pod that has been removed counts until the rack's new size does, so that removing a missing node is no recovery.
 	if pool := &r.Pods.Pools[0]; len(r.Pods.Pools) == 1 {
-		for ordinal := places; ordinal < r.Size; ordinal++ {
+		for ordinal := places; ordinal < min(r.Size, workload.MaxReplicas); ordinal++ {
 			e.Unsure = append(e.Unsure, pool.PodName(ordinal))
 		}
 	}
@@ -80,6 +80,9 @@ func (r *rack) touch(pool *workload.Pool, ordinal int, all []rack) model.Touch {
 		return model.BringingUp
 	case !fresh(member):
 		return model.Untouched
+	case r.growsItself() && r.added() == 0 && ordinal == pool.Asked-1 && member.Pod != nil && isNew(member.Pod):
+		// The rack was first seen while it grew, so its former size is not known.
+		return model.BringingUp
 	case ordinal >= pool.Asked-r.added(), r.doing(model.Resume, model.Restore), rollsIn(pool, ordinal), r.deletes(member, all):
 		return model.BringingUp
 	default:
@@ -118,7 +121,8 @@ func rollsOut(pool *workload.Pool, ordinal int) bool {
 	}
 	// The controller deletes the first pod before it writes the new revision.
 	unwritten := !set.Current && set.Revision != "" && ordinal == set.Replicas-1
-	inTurn := pool.Outdated(pool.Members[ordinal]) && !slices.ContainsFunc(pool.Members[ordinal+1:set.Replicas], pool.Outdated)
+	holdsItUp := func(m workload.Member) bool { return pool.Outdated(m) || m.State == workload.Down }
+	inTurn := pool.Outdated(pool.Members[ordinal]) && !slices.ContainsFunc(pool.Members[ordinal+1:set.Replicas], holdsItUp)
 	return ordinal >= set.Partition && (unwritten || inTurn)
 }
 
@@ -146,19 +150,29 @@ func (r *rack) deletes(member workload.Member, all []rack) bool {
 	})
 }
 
-// firstDeleted names the first pod of a place that is being deleted or made again.
+// firstDeleted names the one pod of a place that is being deleted or made again. One that was excused before keeps its turn.
 func firstDeleted(place model.Place, all []rack) string {
+	first := ""
 	for _, r := range all {
 		if r.Pods == nil || !place.Covers(r.place) {
 			continue
 		}
 		for _, pool := range r.Pods.Pools {
 			for _, member := range pool.Members {
-				if member.State == workload.Down && (fresh(member) || member.Pod.Terminating) {
+				switch {
+				case member.State != workload.Down:
+				case slices.Contains(r.excused, member.Name):
 					return member.Name
+				case first == "" && (fresh(member) || member.Pod.Terminating):
+					first = member.Name
 				}
 			}
 		}
 	}
-	return ""
+	return first
+}
+
+// growsItself reports whether a scale-up is open on this very rack.
+func (r *rack) growsItself() bool {
+	return slices.ContainsFunc(r.work, func(o model.Operation) bool { return o.Type == model.ScaleUp && o.Place == r.place })
 }

@@ -14,10 +14,16 @@ func byRing(prior *model.State, racks []rack, others []model.Evidence, view *mod
 		return nil
 	}
 	// If nothing answers while pods are ready, the fault is on the way to them.
-	if view.Outcome == model.Unreachable && slices.ContainsFunc(racks, rack.hasPodUp) {
-		return nil
-	}
+	// The pods then also decide about nodes that the ring has shown as down before.
 	var all []model.Evidence
+	if view.Outcome == model.Unreachable && slices.ContainsFunc(racks, rack.hasPodUp) {
+		for _, r := range racks {
+			if r.Pods != nil && r.Pods.Whole() {
+				all = append(all, model.Evidence{Place: r.place, Witness: model.ByRing})
+			}
+		}
+		return all
+	}
 	// used counts the nodes that work on a place has excused so far.
 	used := map[model.Place]int{}
 	for _, r := range racks {
@@ -84,6 +90,8 @@ func (r *rack) mayBeDown(pods *model.Evidence) (scope model.Place, allowed int) 
 				allowed++
 			}
 		}
+		// Pods that are being added are not in the ring yet, so they account for none of its nodes.
+		allowed = max(0, allowed-r.added())
 		// A node that leaves the ring stops answering while its pod is still ready.
 		if r.Asked < r.Size && r.doing(model.ScaleDown) {
 			allowed = max(allowed, 1)

@@ -50,7 +50,7 @@ func (s *step) void(absence model.Absence) bool {
 }
 
 // takeOver lets the pods replace what the status has said of a rack. When the pods
-// are no longer seen, the status replaces them as soon as it shows the outage too.
+// are no longer seen, the ring replaces them, or else the status as soon as it shows the outage too.
 func (s *step) takeOver(evidence *model.Evidence) {
 	var replaced model.Witness
 	switch {
@@ -58,14 +58,21 @@ func (s *step) takeOver(evidence *model.Evidence) {
 		replaced = model.ByStatus
 	case evidence.Witness == model.ByStatus && len(evidence.Down) > 0:
 		replaced = model.ByPods
+	case evidence.Witness == model.ByRing && !evidence.AllUnsure && rackOf(s.factsOf(evidence.Datacenter), evidence.Rack).Pods == nil:
+		if !s.state.Datacenter(evidence.Datacenter, "").ShouldRun() {
+			return
+		}
+		replaced = model.ByPods
 	default:
 		return
 	}
 	isReplaced := func(a model.Absence) bool { return a.Place == evidence.Place && a.Witness == replaced }
 	i := slices.IndexFunc(s.state.Absences, func(a model.Absence) bool { return isReplaced(a) && a.Phase == model.Missing })
+	// If work touches every node that is down, it is one of those that was missing before.
+	anyUntouched := slices.ContainsFunc(evidence.Down, func(node model.DownNode) bool { return node.Touch == model.Untouched })
 	var inherited []model.Absence
 	for _, node := range evidence.Down {
-		if i >= 0 && (node.Touch == model.Untouched || replaced == model.ByPods) {
+		if i >= 0 && (node.Touch == model.Untouched || !anyUntouched) {
 			absence := s.state.Absences[i]
 			absence.Witness, absence.Node = evidence.Witness, node.Name
 			inherited = append(inherited, absence)

@@ -67,8 +67,8 @@ type container struct {
 // firstStatus is how soon after a pod's start the kubelet first calls it not ready. A later time means that it has been ready.
 const firstStatus = 3 * time.Second
 
-// maxReplicas is far above any real rack, and bounds the work that one StatefulSet can cause.
-const maxReplicas = 1000
+// MaxReplicas is far above any real rack, and bounds the work that one StatefulSet can cause.
+const MaxReplicas = 1000
 
 // Decode keeps what is read of a StatefulSet or a pod from a list or a watch of the operator's selector.
 // It cannot fail: an object that makes no sense is no evidence, and has neither Set nor Pod.
@@ -115,7 +115,7 @@ func (d *document) set(labels Labels) *Set {
 	if d.Spec.Replicas != nil {
 		replicas = *d.Spec.Replicas
 	}
-	if replicas < 0 || replicas > maxReplicas {
+	if replicas < 0 || replicas > MaxReplicas {
 		return nil
 	}
 	return &Set{

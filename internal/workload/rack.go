@@ -55,7 +55,7 @@ func (f Finder) Pool(name, ownerUID string, asked int) (Pool, bool) {
 	if f.store == nil {
 		return pool, false
 	}
-	setKey, size := key{f.group.Namespace, name, true}, min(asked, maxReplicas)
+	setKey, size := key{f.group.Namespace, name, true}, min(asked, MaxReplicas)
 	if object := f.store.objects[setKey]; object != nil {
 		foreign := ownerUID != "" && object.Set.OwnerUID != "" && object.Set.OwnerUID != ownerUID
 		if object.Group != f.group || foreign {

@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"knative.dev/eventing-cassandra/internal/workload"
+	"knative.dev/eventing-cassandra/pkg/checkpoint"
 	"knative.dev/eventing-cassandra/pkg/events"
+	"knative.dev/eventing-cassandra/pkg/topology"
 )
 
 const withinTen = 10 * time.Second
@@ -22,6 +24,7 @@ func TestWorkExcusesOnlyThePodsThatItTouches(t *testing.T) {
 		"a restart, and a pod that it has finished":      {"rolling-restart", 101, func(s *scene) { s.hang("r1-sts-0") }},
 		"an update, and a lower pod of the same rack":    {"config-change-b", 92, func(s *scene) { s.evict("hall1-sts-0") }},
 		"an update, and its own pod after it came up":    {"config-change-b", 105, func(s *scene) { s.hang("hall1-sts-1") }},
+		"an update, and a lower pod while it is stuck":   {"config-change-b", 199, func(s *scene) { s.evict("hall1-sts-0") }},
 		"a scale-up, and an old pod":                     {"scale-up", 90, func(s *scene) { s.hang("r1-sts-0") }},
 		"a scale-up, and a new pod after it came up":     {"scale-up", 99, func(s *scene) { s.hang("r1-sts-1") }},
 		"a scale-down, and a pod that leaves later":      {"scale-down", 110, func(s *scene) { s.hang("r1-sts-1") }},
@@ -222,4 +225,49 @@ func TestAResourceMadeAnewOverServingPodsLaunchesNothing(t *testing.T) {
 	s.hang("demo-dc1-a-0")
 	s.wait(withinTen)
 	s.expect(degraded)
+}
+
+func (s *scene) readRing(view topology.RingView) {
+	d := s.drivers[0]
+	s.rules.Verify = true
+	d.See(checkpoint.Sighting{Time: s.now, Now: s.now, Observation: s.inventory.Cluster(d.Checkpoint.Key).Observation, Ring: &view})
+	s.drain(d)
+}
+
+func TestARingThatCannotBeReachedLeavesHealthToThePods(t *testing.T) {
+	s, blocked := whole(t), topology.RingView{Outcome: topology.Unreachable, Problem: "connection reset"}
+	pods := []string{"r1-sts-0", "r2-sts-0", "r3-sts-0"}
+	s.readRing(blocked)
+	s.wait(time.Minute)
+	s.readRing(blocked)
+	s.expect()
+	s.hang(pods...)
+	s.readRing(blocked)
+	s.wait(time.Minute)
+	s.readRing(blocked)
+	s.expect(degraded, "datacenter.down dc1")
+	s.heal(pods...)
+	s.readRing(blocked)
+	s.expect("datacenter.up dc1", recovered)
+}
+
+func TestAScaleUpExcusesNoOldNodeOfTheRing(t *testing.T) {
+	s := sceneAt(t, "scale-up", 90)
+	view := topology.RingView{Outcome: topology.Answered, Nodes: []topology.Node{{HostID: "a", Datacenter: "dc1", Rack: "r1", Down: true}}}
+	s.readRing(view)
+	s.wait(withinTen)
+	s.readRing(view)
+	s.expect(degraded)
+}
+
+func TestAMissingNodeStaysMissingWhenItsReplacementComesIntoSight(t *testing.T) {
+	s := sceneAt(t, "replace-node", 86)
+	// This is what the first release saves of a cluster that its status shows as degraded.
+	cluster := *s.drivers[0].Checkpoint.Cluster
+	cluster.Absences, cluster.Degraded = nil, true
+	cluster.Datacenters[0].Racks[1].Missing = true
+	s.drivers[0].Checkpoint.Cluster = &cluster
+	s.look()
+	s.wait(30 * time.Minute)
+	s.expect()
 }
