@@ -113,7 +113,7 @@ func (r *rack) removes(pool *workload.Pool, ordinal int) bool {
 }
 
 // rollsOut reports whether a rolling update has come to this pod, which is being deleted.
-// It takes one pod at a time, from the highest ordinal down.
+// It takes one pod at a time, or as many as the StatefulSet allows, from the highest ordinal down.
 func rollsOut(pool *workload.Pool, ordinal int) bool {
 	set := pool.Set
 	if set == nil || ordinal >= set.Replicas {
@@ -122,7 +122,7 @@ func rollsOut(pool *workload.Pool, ordinal int) bool {
 	// The controller deletes the first pod before it writes the new revision.
 	unwritten := !set.Current && set.Revision != "" && ordinal == set.Replicas-1
 	holdsItUp := func(m workload.Member) bool { return pool.Outdated(m) || m.State == workload.Down }
-	inTurn := pool.Outdated(pool.Members[ordinal]) && !slices.ContainsFunc(pool.Members[ordinal+1:set.Replicas], holdsItUp)
+	inTurn := pool.Outdated(pool.Members[ordinal]) && count(pool.Members[ordinal+1:set.Replicas], holdsItUp) < set.AtOnce
 	return ordinal >= set.Partition && (unwritten || inTurn)
 }
 
@@ -136,7 +136,17 @@ func rollsIn(pool *workload.Pool, ordinal int) bool {
 		return !pool.Set.Rolling && isNew(pool.Members[ordinal].Pod)
 	}
 	updated := func(m workload.Member) bool { return m.Pod != nil && !pool.Outdated(m) }
-	return !slices.ContainsFunc(pool.Members[ordinal+1:], pool.Outdated) && !slices.ContainsFunc(pool.Members[:ordinal], updated)
+	return count(pool.Members[ordinal+1:], pool.Outdated) < pool.Set.AtOnce && count(pool.Members[:ordinal], updated) < pool.Set.AtOnce
+}
+
+func count(members []workload.Member, test func(workload.Member) bool) int {
+	n := 0
+	for _, member := range members {
+		if test(member) {
+			n++
+		}
+	}
+	return n
 }
 
 func (r *rack) names(member workload.Member) bool {

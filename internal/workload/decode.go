@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
 // RevisionLabel is the StatefulSet controller's label for the template that a pod was made from.
@@ -26,7 +28,8 @@ type document struct {
 		Replicas       *int `json:"replicas"`
 		UpdateStrategy struct {
 			RollingUpdate struct {
-				Partition int `json:"partition"`
+				Partition      int                `json:"partition"`
+				MaxUnavailable intstr.IntOrString `json:"maxUnavailable"`
 			} `json:"rollingUpdate"`
 		} `json:"updateStrategy"`
 	} `json:"spec"`
@@ -118,8 +121,11 @@ func (d *document) set(labels Labels) *Set {
 	if replicas < 0 || replicas > MaxReplicas {
 		return nil
 	}
+	// A value that makes no sense counts as the default, which is one.
+	atOnce, _ := intstr.GetScaledValueFromIntOrPercent(&d.Spec.UpdateStrategy.RollingUpdate.MaxUnavailable, replicas, true)
 	return &Set{
-		Name: m.Name, UID: m.UID, OwnerUID: d.controller().UID,
+		AtOnce: max(1, atOnce),
+		Name:   m.Name, UID: m.UID, OwnerUID: d.controller().UID,
 		Rack: m.Labels[labels.Rack], Version: m.Labels[labels.Version],
 		Created: m.CreationTimestamp, Terminating: m.DeletionTimestamp != "",
 		Replicas: replicas, ReadyReplicas: d.Status.ReadyReplicas,

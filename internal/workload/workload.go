@@ -98,6 +98,8 @@ type Set struct {
 	Current bool
 	// Partition is the lowest ordinal that is moved to a new Revision.
 	Partition int
+	// AtOnce is how many pods a rolling update may take down at a time.
+	AtOnce int
 }
 
 // Pod is what is kept of a StatefulSet's pod.

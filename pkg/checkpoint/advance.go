@@ -40,7 +40,7 @@ type Rules struct {
 // The default and the limits of the rules' durations.
 const (
 	DefaultStalledAfter = time.Hour
-	MaxDegradedAfter    = 24 * time.Hour
+	MaxDegradedAfter    = 30 * 24 * time.Hour
 	MaxStalledAfter     = 30 * 24 * time.Hour
 )
 

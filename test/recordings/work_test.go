@@ -88,6 +88,13 @@ func TestMedusasJobsAreOperations(t *testing.T) {
 	s.medusa(restore, "good", `"startTime": NOW`)
 	s.medusa(restore, "good", `"startTime": NOW, "finishTime": NOW`)
 	s.expect("operation.started dc1 restore", "operation.completed dc1 restore", settled)
+
+	began := `"startTime": "` + s.now.Add(-time.Minute).Format(time.RFC3339) + `"`
+	s.medusa(backup, "later", `"startTime": NOW, "finishTime": NOW`)
+	s.look()
+	s.sent = nil
+	s.medusa(restore, "good", began+`, "finishTime": NOW`)
+	s.expect()
 }
 
 func TestFinishedBackupsDoNotFillTheRecord(t *testing.T) {
@@ -98,4 +105,20 @@ func TestFinishedBackupsDoNotFillTheRecord(t *testing.T) {
 	if got := len(s.ofType(events.OperationCompleted)); got != 50 || strings.Count(s.saved(), "medusa/") > 2 {
 		t.Errorf("%d backups completed, and the record is %s", got, s.saved())
 	}
+}
+
+func TestAnUpdateMayTakeAsManyPodsAsItsStatefulSetAllows(t *testing.T) {
+	s := sceneAt(t, "config-change-b", 92)
+	s.write("hall1-sts", set("100%", "spec", "updateStrategy", "rollingUpdate", "maxUnavailable"))
+	s.evict("hall1-sts-0")
+	s.wait(time.Minute)
+	s.expect()
+}
+
+func TestTheReplacementOfARackExcusesItsPods(t *testing.T) {
+	s := sceneAt(t, "replace-node", 73)
+	s.write("replace-1", set([]any{map[string]any{"command": "replacenode", "args": map[string]any{"rack": "r2"}}}, "spec", "jobs"))
+	s.evict("r2-sts-0")
+	s.wait(time.Minute)
+	s.expect()
 }

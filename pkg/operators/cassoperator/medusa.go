@@ -27,13 +27,22 @@ type medusaDocument struct {
 // medusaJob sums up a backup or a restore.
 type medusaJob struct {
 	// datacenter is the name of the CassandraDatacenter that it works on.
-	datacenter string
-	start, end time.Time
-	podsDone   int
-	work       topology.Work
+	datacenter          string
+	created, start, end time.Time
+	podsDone            int
+	work                topology.Work
 }
 
 func (j *medusaJob) LastChange() time.Time { return field.Later(j.start, j.end) }
+
+// newsUntil is the time that places a finished job among the others. K8ssandra writes
+// a restore's finishTime again whenever it restarts, so only the start of that can be trusted.
+func (j *medusaJob) newsUntil() time.Time {
+	if j.work.Type == topology.Restore {
+		return cmp.Or(j.start, j.created, j.end)
+	}
+	return j.end
+}
 
 func decodeMedusaJob(meta operators.Meta, data []byte) (operators.Decoded, error) {
 	var doc medusaDocument
@@ -44,6 +53,7 @@ func decodeMedusaJob(meta operators.Meta, data []byte) (operators.Decoded, error
 	status := doc.Status
 	j := &medusaJob{
 		datacenter: check.Name("spec.cassandraDatacenter", doc.Spec.Datacenter),
+		created:    meta.Created,
 		start:      check.Time("status.startTime", status.StartTime),
 		end:        check.Time("status.finishTime", status.FinishTime),
 		podsDone:   len(status.Finished) + len(status.Failed),
@@ -90,7 +100,7 @@ func (r *reading) medusaWork(jobs []*medusaJob) []topology.Work {
 			continue
 		case w.Phase == topology.Running:
 			after.Open = append(after.Open, w.Slot)
-		case job.end.Before(before.Until) && !slices.Contains(before.Open, w.Slot):
+		case job.newsUntil().Before(before.Until) && !slices.Contains(before.Open, w.Slot):
 			continue
 		}
 		w.Unproven = !r.known

@@ -43,6 +43,10 @@ func (r *reading) taskWork() (work []topology.Work, replacedByTask bool) {
 		if w.Phase == topology.Succeeded && r.stillReplacing(t) {
 			w.Phase = topology.Running
 		}
+		if w.Type == topology.Replace && len(w.Pods) == 0 {
+			// A task may name a whole rack.
+			w.Pods = r.replacing
+		}
 		if t.started {
 			work = append(work, w)
 		}

@@ -146,7 +146,8 @@ func (r *reading) changesTemplate(first bool) bool {
 
 // stoppedShort reports whether the operator has ended an update with pods left on the old template.
 func (r *reading) stoppedShort() bool {
-	upgraded := r.versionChanged() && r.setsSeen() && !r.podsBehind()
+	// A pod's label has the version but not the image.
+	upgraded := r.versionLeft() != "" && r.setsSeen() && !r.podsBehind()
 	// Between the edit that lifts a canary and the operator's next pass, nothing else says so.
 	lifted := r.memo.Update.Stage == waiting && !r.current && r.memo.Update.Mark == mark(r.conditions.Get("Updating").Since)
 	outdated := slices.ContainsFunc(r.racks, func(rack rack) bool { return rack.pods.Outdated() })
