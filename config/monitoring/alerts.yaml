@@ -87,6 +87,13 @@ spec:
               or (cassandra_notifier:failing and on (namespace)
                 label_replace(cassandra_source:backlog_age_seconds > 0, "namespace", "$1", "source_namespace", "(.*)"))
 
+        # A notifier that has no pod to scrape is down too, for as long as events wait in its namespace.
+        - record: cassandra_notifier:up
+          expr: |
+            max by (namespace) (max_over_time(up{job="cassandra-notifier"}[2m]))
+              or (0 * cassandra_notifier:up and on (namespace)
+                label_replace(cassandra_source:backlog_age_seconds > 0, "namespace", "$1", "source_namespace", "(.*)"))
+
         # Clusters. Each has one alert however many sources watch it, and a source that sees it outranks one that does not.
         - alert: CassandraDatacenterDown
           expr: |
@@ -228,7 +235,7 @@ spec:
             summary: "Adapters wait for their restart, because those restarted before them are not ready."
             description: Look at the sources that are not Ready.
         - alert: CassandraNotifierDown
-          expr: max by (namespace) (max_over_time(up{job="cassandra-notifier"}[2m])) == 0
+          expr: cassandra_notifier:up == 0
           for: 5m
           labels: {severity: critical}
           annotations:

@@ -112,11 +112,13 @@ func resaved(t *testing.T, versions []testkit.Version) map[string]string {
 }
 
 func TestEveryTraceGivesTheSameBytesHoweverItIsSaved(t *testing.T) {
-	paths, err := filepath.Glob(trace("*/*.[jy]*l"))
-	if err != nil || len(paths) == 0 {
-		t.Fatalf("found no trace: %v", err)
+	// The reported stories begin with a List, which is one moment and cannot be saved as a series of versions.
+	derived, _ := filepath.Glob(trace("derived/*.yaml"))
+	recorded, _ := filepath.Glob(trace("recorded/*.jsonl"))
+	if len(derived) == 0 || len(recorded) == 0 {
+		t.Fatal("found no trace")
 	}
-	for _, path := range paths {
+	for _, path := range append(derived, recorded...) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			want := succeed(t, "", "replay", path).out
 			versions, err := testkit.ReadTrace(strings.TrimPrefix(path, trace("")))

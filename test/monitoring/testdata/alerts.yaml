@@ -307,7 +307,7 @@ tests:
       - series: 'cassandra_source_backlog_age_seconds{source_namespace="db", source_name="a"}'
         values: 60x99 0x20
       - series: 'up{job="cassandra-notifier", namespace="db"}'
-        values: 1x19 0x79 1x20
+        values: 1x19 0x19 stale _x59 1x20
       - series: 'cassandra_notifier_failing{namespace="db", receiver="slack"}'
         values: 1x9 0 1x8 stale _x79 0x20
     promql_expr_test:

@@ -74,6 +74,11 @@ spec:
           or (cassandra_notifier:failing and on (namespace)
             label_replace(cassandra_source:backlog_age_seconds > 0, "namespace", "$1", "source_namespace", "(.*)"))
       record: cassandra_notifier:failing
+    - expr: |
+        max by (namespace) (max_over_time(up{job="cassandra-notifier"}[2m]))
+          or (0 * cassandra_notifier:up and on (namespace)
+            label_replace(cassandra_source:backlog_age_seconds > 0, "namespace", "$1", "source_namespace", "(.*)"))
+      record: cassandra_notifier:up
     - alert: CassandraDatacenterDown
       annotations:
         description: Its record names it; see `kubectl describe cassandratopologies`.
@@ -258,8 +263,7 @@ spec:
         description: Its log names any fault in its Secret.
         summary: The notifier in {{`{{`}} $labels.namespace }} does not answer, so it pages
           nobody.
-      expr: max by (namespace) (max_over_time(up{job="cassandra-notifier"}[2m])) ==
-        0
+      expr: cassandra_notifier:up == 0
       for: 5m
       labels:
         severity: critical
