@@ -20,10 +20,10 @@ func (s *step) endTakenBack(at site, job *Job) {
 
 // takenBack reports whether what is asked for now is what the open job set out to leave.
 func takenBack(at site, job *Job, work *Work) bool {
-	switch {
-	case job.Type == model.ScaleUp:
+	switch job.Type {
+	case model.ScaleUp:
 		return at.answered && job.ToNodes > job.FromNodes && at.asked <= job.FromNodes
-	case job.Type == model.ScaleDown:
+	case model.ScaleDown:
 		return at.answered && job.ToNodes < job.FromNodes && at.asked >= job.FromNodes
 	default:
 		return job.FromVersion != "" && job.ToVersion != "" && work.ToVersion == job.FromVersion

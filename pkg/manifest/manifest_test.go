@@ -191,11 +191,11 @@ func TestTimesAndMoments(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		line := fmt.Sprint(show(document.ObservedAt), " ", document.Continues)
+		words := []string{fmt.Sprint(show(document.ObservedAt), " ", document.Continues)}
 		for _, r := range document.Resources {
-			line += " " + show(r.ObservedAt)
+			words = append(words, show(r.ObservedAt))
 		}
-		got = append(got, line)
+		got = append(got, strings.Join(words, " "))
 	}
 	want := []string{
 		"10:00:00.5Z true 10:00:00.5Z",

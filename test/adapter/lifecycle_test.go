@@ -138,6 +138,7 @@ func TestFiltersAndExtensionsApplyBeforeNumbering(t *testing.T) {
 	got := s.expect("rack.added demo/dc1/rack1", "rack.ready demo/dc1/rack1", "cluster.ready demo")[2].Extensions()
 	want := map[string]any{
 		"team": "storage", "env": "test", "namespace": s.Namespace, "cluster": "demo", "operator": "CassKop",
+		"state": "Ready", "severity": "info",
 		"partitionkey": s.Namespace + "/demo", "clustersequence": "00000000000000000003", "clusterstream": got["clusterstream"],
 	}
 	if diff := cmp.Diff(want, got); diff != "" {

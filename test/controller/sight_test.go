@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -81,7 +82,9 @@ func testClustersAreCounted(t *testing.T, c *cluster) {
 func testBlindSource(t *testing.T, c *cluster) {
 	sink, far := testkit.NewSink(t), c.Namespace(t)
 	c.labelNamespace(t, far, far)
-	c.Put(t, testkit.NewCassKop(far, "demo").Ready().Object())
+	created := c.Put(t, testkit.NewCassKop(far, "demo").Ready().Object()).GetCreationTimestamp()
+	// Times have whole seconds, and the cluster must be older than the source.
+	time.Sleep(time.Until(created.Add(time.Second)))
 	s := c.newSource(t, fmt.Sprintf(`sink: {uri: %q}, serviceAccountName: mine, clusters: {namespaceSelector: {matchLabels: {team: %s}}}`, sink.URL, far))
 	c.ApplyYAML(t, "", bindingYAML("ClusterRoleBinding", s.namespace, "eventing-cassandra-namespace-reader", s.namespace, "mine"))
 	adapter := s.runAdapter()

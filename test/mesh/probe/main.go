@@ -4,6 +4,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -28,7 +29,11 @@ func main() {
 
 // try sends no event, so a request that gets through starts nothing.
 func try(url string) string {
-	response, err := (&http.Client{Timeout: 20 * time.Second}).Get(url)
+	request, err := http.NewRequestWithContext(context.Background(), http.MethodGet, url, nil)
+	if err != nil {
+		return err.Error()
+	}
+	response, err := (&http.Client{Timeout: 20 * time.Second}).Do(request)
 	switch {
 	case err == nil:
 		_ = response.Body.Close()
