@@ -23,9 +23,8 @@ import (
 func TestPagingAndMonitoring(t *testing.T) {
 	c := live.Connect(t)
 	host := nodeOfThisMachine(t, c)
-	// This restarts the controller and every adapter, so it comes before the parallel tests begin.
+	// This restarts the controller and every adapter, and tests that reinstall undo it. So no other test runs beside this one.
 	turnMetricsOn(t, c)
-	t.Parallel()
 	slack, alertmanager := oncall.NewSlack(t, host, 3), oncall.NewAlertmanager(t, host)
 	namespace := c.Namespace(t)
 	shop := c.NewDatacenter(t, namespace, "shop", "dc1", "r1", "r2").Finish(t)
