@@ -7,6 +7,8 @@ apiVersion: v1
 kind: Pod
 metadata:
   name: $NAME
+  # Istio's ambient mode applies a policy with a selector to a pod that has no labels at all.
+  labels: {app: probe}
 spec:
   serviceAccountName: $NAME
   terminationGracePeriodSeconds: 1
