@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"knative.dev/pkg/apis"
 
+	"knative.dev/eventing-cassandra/pkg/adapter/settings"
 	"knative.dev/eventing-cassandra/pkg/apis/sources/v1alpha1"
 	"knative.dev/eventing-cassandra/pkg/events"
 	"knative.dev/eventing-cassandra/test/testkit"
@@ -104,19 +105,27 @@ func testReadyScope(t *testing.T, c *cluster) {
 	s := c.newSource(t, loopbackSink)
 	testkit.Check(t, differs(s.namespace+"/topology", s.awaitSettings(nil).Source.ReadyScope))
 
-	// This is the status that the release without a scope left.
-	await(t, s.client(), s.name, func(source *v1alpha1.CassandraTopologySource) error {
+	// A reconciliation that was already under way writes its own status over ours, so this may take several tries.
+	testkit.Eventually(t, "a source from before the scope to stay without one", func() error {
+		s.writeStatusWithoutScope()
+		got := await(t, s.client(), s.name, func(source *v1alpha1.CassandraTopologySource) error {
+			return differs(&v1alpha1.AdapterStatus{Mode: v1alpha1.AdapterDedicated}, source.Status.Adapter)
+		})
+		return differs("", got.Status.ReadyScope)
+	})
+	s.awaitSettings(func(given *settings.Settings) error { return differs("", given.Source.ReadyScope) })
+}
+
+// writeStatusWithoutScope leaves the status as the release without a scope wrote it.
+func (s source) writeStatusWithoutScope() {
+	await(s.t, s.client(), s.name, func(source *v1alpha1.CassandraTopologySource) error {
 		if source.Status.Selection == nil {
 			return errors.New("it has no status yet")
 		}
 		source.Status.ReadyScope, source.Status.Adapter, source.Status.Selection.History = "", nil, nil
-		_, err := s.sources.CassandraTopologySources(s.namespace).UpdateStatus(t.Context(), source, metav1.UpdateOptions{})
+		_, err := s.sources.CassandraTopologySources(s.namespace).UpdateStatus(s.t.Context(), source, metav1.UpdateOptions{})
 		return err
 	})
-	got := await(t, s.client(), s.name, func(source *v1alpha1.CassandraTopologySource) error {
-		return differs(&v1alpha1.AdapterStatus{Mode: v1alpha1.AdapterDedicated}, source.Status.Adapter)
-	})
-	testkit.Check(t, errors.Join(differs("", got.Status.ReadyScope), differs("", s.awaitSettings(nil).Source.ReadyScope)))
 }
 
 func testHarmfulEdits(t *testing.T, c *cluster) {
