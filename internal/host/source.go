@@ -52,6 +52,8 @@ type source struct {
 	lease   *election.Lease
 	// lastAtWork is when an adapter last saw the source's clusters before this term.
 	lastAtWork time.Time
+	// takenOver is when this term began. It is zero in the source's first term, before which nothing was reported.
+	takenOver time.Time
 
 	mu sync.Mutex
 	// adapter and watcher are set during a term. A source with contact points has no watcher.
@@ -69,6 +71,9 @@ func (p *process) newSource(id sourceID, options ...election.Option) *source {
 	meta.Name = settings.LeaseName(id.Name, string(id.uid))
 	options = append(options, election.Annotated(func(found *coordinationv1.Lease) map[string]string {
 		s.lastAtWork = lastAtWork(s.lease, found)
+		if found != nil {
+			s.takenOver = time.Now()
+		}
 		return map[string]string{atWorkAnnotation: s.lastAtWork.UTC().Format(time.RFC3339Nano)}
 	}))
 	s.lease = election.New(p.leases, meta, p.identity, options...)
@@ -96,7 +101,7 @@ func (s *source) configure(given *settings.Settings, watches *watcher.Watches) (
 			p.events.records.Event(object, eventType, reason, message)
 		},
 		Watch: func(config watcher.Config, report func(watcher.Sighting)) adapter.Watcher {
-			config.Watches, config.CheckRights = watches, true
+			config.Watches, config.CheckRights, config.NotBefore = watches, true, s.takenOver
 			made := watcher.New(config, report)
 			s.mu.Lock()
 			defer s.mu.Unlock()

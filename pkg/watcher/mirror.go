@@ -108,7 +108,7 @@ func (s *subscription[T]) sight(namespace string) sight {
 func (s *subscription[T]) freshen(namespace string, since time.Time) {
 	switch l, present := s.line(), s.sight(namespace); {
 	case !l.started.Before(since), present.seen() && !present.asOf.Before(since):
-	case l.collection.Namespace == "":
+	case l.collection.Namespace != namespace:
 		l.feed.RelistNamespace(namespace)
 	default:
 		l.feed.Relist()

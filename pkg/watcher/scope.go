@@ -41,7 +41,7 @@ type operatorScope struct {
 
 // standing sums up how well an operator's clusters are seen. Each change reports them all again.
 type standing struct {
-	// tried is true when an attempt has ended for each kind.
+	// tried is true when an attempt that is recent enough has ended for each kind.
 	tried bool
 	// blind says why none of the clusters is seen.
 	blind error
@@ -75,6 +75,7 @@ func (w *Watcher) open(namespace string, selectedAllAlong bool) {
 		for _, kind := range operators.OptionalKinds(o.operator) {
 			follow(kind, w.optionalFailed)
 		}
+		o.freshen(namespace, w.config.NotBefore)
 	}
 	for key, known := range w.known {
 		if o := w.scopeOf(key); o != nil && o.scope == s {
@@ -110,11 +111,15 @@ func (w *Watcher) applyResource(item *inventory.Item, deleted bool) {
 // expect has a known cluster reported from lists that begin no earlier than the given time.
 func (o *operatorScope) expect(key topology.Key, notBefore time.Time) {
 	o.clusters[key] = true
+	o.freshen(key.Namespace, notBefore)
+}
+
+func (o *operatorScope) freshen(namespace string, notBefore time.Time) {
 	for _, kind := range o.kinds {
-		kind.freshen(key.Namespace, notBefore)
+		kind.freshen(namespace, notBefore)
 	}
 	for _, kind := range o.workloads.kinds {
-		kind.freshen(key.Namespace, notBefore)
+		kind.freshen(namespace, notBefore)
 	}
 }
 
@@ -159,8 +164,14 @@ func (o *operatorScope) assess() standing {
 		o.workloads.start(o)
 	}
 	tried, problem := o.workloads.assess(newest)
-	s.tried, s.podsProblem = (s.tried && tried) || s.blind != nil, problem
+	s.tried, s.podsProblem = (s.tried && tried && !o.tooOld()) || s.blind != nil, problem
 	return s
+}
+
+// tooOld reports whether something that is held may be from before Config.NotBefore.
+func (o *operatorScope) tooOld() bool {
+	asOf := o.asOf(o.scope.namespace)
+	return !asOf.IsZero() && asOf.Before(o.scope.watcher.config.NotBefore)
 }
 
 // staleness says why what is held of a cluster may be outdated. The cluster is nil if nothing is held.

@@ -40,6 +40,9 @@ type Config struct {
 	CheckRights bool
 	// Watches, if set, are used in place of watches of this watcher's own.
 	Watches *Watches
+	// NotBefore, if set, holds back every cluster until its namespace has been listed since then.
+	// Watches that were already running may be behind what another process has reported.
+	NotBefore time.Time
 }
 
 // ErrNotServed is the cause of a Stale sighting whose CRD is missing or serves no version that is read.

@@ -35,6 +35,7 @@ func (l *workloads) start(o *operatorScope) {
 			failed:  w.optionalFailed,
 		}))
 	}
+	o.freshen(o.scope.namespace, w.config.NotBefore)
 	for key := range o.clusters {
 		o.expect(key, w.known[key].notBefore)
 	}

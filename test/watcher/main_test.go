@@ -5,10 +5,12 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"knative.dev/eventing-cassandra/pkg/kube"
@@ -37,6 +39,24 @@ type account struct {
 
 	mu       sync.Mutex
 	requests []string
+	// behind keeps all news from its watches, as from those of a process that was paused.
+	behind atomic.Bool
+}
+
+// watchBody is the answer to one of an account's watches.
+type watchBody struct {
+	io.ReadCloser
+	account *account
+	ended   <-chan struct{}
+}
+
+func (b watchBody) Read(buffer []byte) (int, error) {
+	count, err := b.ReadCloser.Read(buffer)
+	if b.account.behind.Load() {
+		<-b.ended
+		return 0, context.Canceled
+	}
+	return count, err
 }
 
 type roundTripper func(*http.Request) (*http.Response, error)
@@ -56,7 +76,11 @@ func newAccount(t *testing.T) *account {
 			a.mu.Lock()
 			a.requests = append(a.requests, r.URL.RequestURI())
 			a.mu.Unlock()
-			return next.RoundTrip(r)
+			response, err := next.RoundTrip(r)
+			if err == nil && r.URL.Query().Has("watch") {
+				response.Body = watchBody{response.Body, a, r.Context().Done()}
+			}
+			return response, err
 		})
 	})
 	a.client, err = kube.NewClient(user.Config)

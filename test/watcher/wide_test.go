@@ -85,3 +85,22 @@ func TestWatchersShareWatches(t *testing.T) {
 	o.next("the watch to go on", gone)
 	o.never("in another namespace", func(s watcher.Sighting) bool { return s.Key.Namespace != second })
 }
+
+func TestWatchesThatAreBehindShowNoDeletedCluster(t *testing.T) {
+	a := newAccount(t)
+	a.grant("", read, clusters+","+workloads)
+	deleted, _ := putCluster(t, a.name)
+	watches := watcher.NewWatches(t.Context(), a.client)
+	a.watch(watcher.Config{Namespace: a.name, Watches: watches}).next("the cluster", seenIn(a.name))
+
+	a.behind.Store(true)
+	testkit.Check(t, server.Delete(t.Context(), testkit.NewCassKop(a.name, deleted.Name).Object()))
+	server.Put(t, testkit.NewCassKop(a.name, "later").Ready().Object())
+	o := a.watch(watcher.Config{Namespace: a.name, Watches: watches, NotBefore: time.Now()})
+	o.next("a cluster", seen)
+	<-o.Synced()
+	if all := o.all(); all[0].Key.Name != "later" || !all[0].Listed {
+		t.Errorf("the first sighting is %+v", all[0])
+	}
+	o.never("of the deleted cluster", func(s watcher.Sighting) bool { return s.Key == deleted })
+}
