@@ -84,11 +84,10 @@ func (l *life) change(random *rand.Rand) {
 		l.finish()
 		return
 	}
-	names := slices.Sorted(maps.Keys(l.datacenters))
-	if empty := slices.IndexFunc(names, func(name string) bool { return l.datacenters[name].nodes == 0 }); empty >= 0 {
-		l.remove(names[empty])
+	if l.removeEmptied() {
 		return
 	}
+	names := slices.Sorted(maps.Keys(l.datacenters))
 	name := pick(random, names)
 	switch roll := random.IntN(10); {
 	case roll < 2 && len(names) < 3:
@@ -127,6 +126,17 @@ func (l *life) scale(name string, nodes int) {
 func (l *life) operate(name, operation string) {
 	l.note(l.perRack(name, claim{eventType: events.OperationStarted, operation: operation})...)
 	l.unfinished = append(l.perRack(name, claim{eventType: events.OperationCompleted, operation: operation}), claim{eventType: events.ClusterSettled})
+}
+
+// removeEmptied takes the second step of a datacenter's removal, and reports whether one was due.
+func (l *life) removeEmptied() bool {
+	for name, d := range l.datacenters {
+		if d.nodes == 0 {
+			l.remove(name)
+			return true
+		}
+	}
+	return false
 }
 
 func (l *life) remove(name string) {

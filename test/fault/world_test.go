@@ -60,11 +60,17 @@ func (w *world) churn(ctx context.Context, stop <-chan struct{}) error {
 
 func (w *world) finish(ctx context.Context, present []*life) error {
 	for _, l := range present {
-		if l != nil && !l.deleted {
-			l.finish()
-			if err := w.write(ctx, l); err != nil {
-				return err
-			}
+		if l == nil || l.deleted {
+			continue
+		}
+		l.finish()
+		err := w.write(ctx, l)
+		// An empty datacenter is not up, so it owes no ready event if it was emptied while no adapter ran.
+		if err == nil && l.removeEmptied() {
+			err = w.write(ctx, l)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
