@@ -51,12 +51,15 @@ func (r *recording) score(all []sent) (wrong, missing []string) {
 	return wrong, slices.Concat(due...)
 }
 
+func (r *recording) wantClean(t *testing.T) {
+	t.Helper()
+	if wrong, missing := r.score(newPlayer(t).playAll(r).sent); len(wrong)+len(missing) > 0 {
+		t.Errorf("wrong: %q\nmissing: %q", wrong, missing)
+	}
+}
+
 func TestEveryRecordingIsClean(t *testing.T) {
-	eachRecording(t, func(t *testing.T, r *recording) {
-		if wrong, missing := r.score(newPlayer(t).playAll(r).sent); len(wrong)+len(missing) > 0 {
-			t.Errorf("wrong: %q\nmissing: %q", wrong, missing)
-		}
-	})
+	eachRecording(t, func(t *testing.T, r *recording) { r.wantClean(t) })
 }
 
 func TestTheStatusAloneGivesNothingFalseOrEarly(t *testing.T) {

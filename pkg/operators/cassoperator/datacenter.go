@@ -19,6 +19,8 @@ type datacenter struct {
 	stopAsked      bool
 	version, image string
 	storage        string
+	// ownVersionLabel says that the user's labels replace the one that has a pod's version.
+	ownVersionLabel bool
 	// canary says that an update will stop after its first pods.
 	canary bool
 	// prefixes lists what the names of its StatefulSets may start with, the likeliest first.

@@ -34,7 +34,10 @@ type datacenterDocument struct {
 		SuperuserSecretName string              `json:"superuserSecretName"`
 		CanaryUpgrade       bool                `json:"canaryUpgrade"`
 		CanaryUpgradeCount  int                 `json:"canaryUpgradeCount"`
-		StorageConfig       struct {
+		AdditionalLabels    struct {
+			Version string `json:"app.kubernetes.io/version"`
+		} `json:"additionalLabels"`
+		StorageConfig struct {
 			Claim struct {
 				Resources struct {
 					Requests struct {
@@ -115,6 +118,7 @@ func decodeDatacenter(meta operators.Meta, data []byte) (operators.Decoded, erro
 		storage:      string(spec.StorageConfig.Claim.Resources.Requests.Storage),
 		secret:       cmp.Or(spec.SuperuserSecretName, asLabel(clusterName)+"-superuser"),
 	}
+	d.ownVersionLabel = spec.AdditionalLabels.Version != ""
 	// A canary is tried on the first rack only, so it covers everything only if that is all there is.
 	d.canary = spec.CanaryUpgrade && (len(d.racks) > 1 || spec.CanaryUpgradeCount != d.size())
 	d.readStatus(&check, "status", clusterName, doc.Status)

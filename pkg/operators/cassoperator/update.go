@@ -146,8 +146,9 @@ func (r *reading) changesTemplate(first bool) bool {
 
 // stoppedShort reports whether the operator has ended an update with pods left on the old template.
 func (r *reading) stoppedShort() bool {
-	// A pod's label has the version but not the image.
-	upgraded := r.versionLeft() != "" && r.setsSeen() && !r.podsBehind()
+	// A pod's label has the version but not the image. Up to 1.23.1 it is even the spec's, so the racks
+	// that a canary skips must show a new template too.
+	upgraded := r.versionLeft() != "" && r.setsSeen() && !r.podsBehind() && !r.skippedRacks()
 	// Between the edit that lifts a canary and the operator's next pass, nothing else says so.
 	lifted := r.memo.Update.Stage == waiting && !r.current && r.memo.Update.Mark == mark(r.conditions.Get("Updating").Since)
 	outdated := slices.ContainsFunc(r.racks, func(rack rack) bool { return rack.pods.Outdated() })
@@ -191,7 +192,7 @@ func (r *reading) versionLeft() string {
 	from, _, _ := strings.Cut(r.memo.Update.Version, " ")
 	for _, rack := range r.racks {
 		if from == "" || from == r.version {
-			from = rack.pods.OtherVersion(r.version)
+			from = r.otherVersion(rack)
 		}
 	}
 	if from == r.version {
@@ -211,9 +212,27 @@ func (r *reading) revisionsMoved() bool {
 	})
 }
 
+// skippedRacks reports whether a rack after the first still has its old template.
+func (r *reading) skippedRacks() bool {
+	for i, rack := range r.racks {
+		if set := rack.pods.Set(); i > 0 && set != nil && set.Revision != "" && set.Revision == r.memo.Update.Revisions[rack.name] {
+			return true
+		}
+	}
+	return false
+}
+
 // podsBehind reports whether some pod has another template than its StatefulSet, or another version than the spec.
 func (r *reading) podsBehind() bool {
-	return slices.ContainsFunc(r.racks, func(rack rack) bool { return rack.pods.Outdated() || rack.pods.OtherVersion(r.version) != "" })
+	return slices.ContainsFunc(r.racks, func(rack rack) bool { return rack.pods.Outdated() || r.otherVersion(rack) != "" })
+}
+
+// otherVersion is that of a pod which does not run the spec's, as far as the labels tell.
+func (r *reading) otherVersion(rack rack) string {
+	if r.ownVersionLabel {
+		return ""
+	}
+	return rack.pods.OtherVersion(r.version)
 }
 
 // layout changes with each piece of work that is followed by a rewrite.
