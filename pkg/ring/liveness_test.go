@@ -123,6 +123,43 @@ func TestEveryAddressChangesAtOnce(t *testing.T) {
 	}
 }
 
+// The peers tables are keyed by address, so the row of a node that is down is overwritten.
+func TestAMemberStartsAtTheAddressOfOneThatIsDown(t *testing.T) {
+	t.Parallel()
+	displace := func(t *testing.T, longestAbsence time.Duration) (*fakecql.Ring, *observer) {
+		r := fakecql.New(t, fakecql.Options{Password: password}, 4)
+		p, n := newTestPoller(testInterval)
+		p.displaced = longestAbsence
+		o := observe(t, p, firstNode(r))
+		o.awaitCalm(4)
+		early, late := r.Node(2), r.Node(3)
+		late.Stop()
+		o.expect(change("down", late))
+		allAtOnce(n, func() {
+			early.Stop()
+			move(r, early, late.Address)
+			r.Remove(late)
+			early.Start()
+		})
+		return r, o
+	}
+	t.Run("which has not left", func(t *testing.T) {
+		t.Parallel()
+		r, o := displace(t, time.Hour)
+		o.expect(change("moved", r.Node(2)))
+		late, address := r.Node(3), r.NewAddress()
+		r.Change(func() { late.Address, late.Leaving = address, false })
+		late.Start()
+		r.Join(late)
+		o.expect(change("moved", late), change("up", late))
+	})
+	t.Run("which has left if it stays away", func(t *testing.T) {
+		t.Parallel()
+		r, o := displace(t, time.Second)
+		o.expect(change("moved", r.Node(2)), change("left", r.Node(3)))
+	})
+}
+
 func TestAStrangerAtADeadNodesAddress(t *testing.T) {
 	t.Parallel()
 	takeOver := func(r *fakecql.Ring, dead *fakecql.Node) *fakecql.Node {

@@ -13,6 +13,8 @@ type member struct {
 	row
 	// startingSince is set from its join until it first answers. It is kept apart from the row, which tables replace.
 	startingSince time.Time
+	// joinedAt is the address at which it was seen to join, if it was.
+	joinedAt string
 	// doubtedSince is set while any witness has no trace of it, and outvotedSince while most have none.
 	doubtedSince, outvotedSince time.Time
 }

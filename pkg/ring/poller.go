@@ -37,6 +37,8 @@ type timing struct {
 	gossip time.Duration
 	// startUp is how long a node that has joined may take to open its port.
 	startUp time.Duration
+	// displaced is how long a node may stay away after another member has taken its address.
+	displaced time.Duration
 }
 
 type dialFunc func(ctx context.Context, network, address string) (net.Conn, error)
@@ -65,6 +67,7 @@ func NewPoller(interval time.Duration) *Poller {
 			probeTimeout: min(max(interval/3, minProbeTimeout), maxProbeTimeout),
 			gossip:       30 * time.Second,
 			startUp:      90 * time.Second,
+			displaced:    time.Hour,
 		},
 		lookUp:  net.DefaultResolver.LookupNetIP,
 		dial:    new(net.Dialer).DialContext,

@@ -46,7 +46,7 @@ func (ms *members) admit(votes *tally, first bool, now time.Time) {
 		}
 		m := &member{row: r}
 		if !first {
-			m.startingSince, ms.endpoints.at(r.endpoint).awaited = now.UTC(), true
+			m.startingSince, m.joinedAt, ms.endpoints.at(r.endpoint).awaited = now.UTC(), r.Address, true
 		}
 		ms.byID[r.HostID], owners[r.Tokens] = m, m
 	}
@@ -122,7 +122,21 @@ func (ms *members) hasLeft(m *member, votes *tally, now time.Time) bool {
 		ms.lookAgain = true
 		return false
 	}
+	if ms.isDisplaced(m) {
+		return waited >= ms.displaced
+	}
 	return waited >= ms.gossip || !ms.replacementUnderWay(m, votes, now)
+}
+
+// isDisplaced reports whether another member has moved to the node's address, as pods do after a full restart.
+// The tables hold one row for each address, so they lack the node until it starts elsewhere.
+func (ms *members) isDisplaced(m *member) bool {
+	for _, other := range ms.byID {
+		if other != m && other.Address == m.Address && other.joinedAt != m.Address {
+			return true
+		}
+	}
+	return false
 }
 
 func (ms *members) replacementUnderWay(m *member, votes *tally, now time.Time) bool {
