@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// Knative's default Broker answers only after its Triggers have retried for 205 s.
+	// Knative's default Broker answers only after its Triggers have retried, by default for 205 s.
 	defaultTimeout           = 5 * time.Minute
 	defaultDelay             = 200 * time.Millisecond
 	defaultCeiling           = 10 * time.Second

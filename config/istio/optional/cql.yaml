@@ -2,6 +2,7 @@
 # FIRST ADD THE NAMESPACES OF YOUR APPLICATIONS, and of tools such as Scylla Manager.
 #
 # It denies the CQL ports and nothing else, so gossip, management and metrics stay as they are.
+# Add any other port that Cassandra listens on for CQL, such as one in cass-operator's spec.networking.nodePort.
 apiVersion: security.istio.io/v1
 kind: AuthorizationPolicy
 metadata:

@@ -1,7 +1,8 @@
 # Only pods of this namespace, adapters and stress runs included, may speak CQL to CassKop's pods.
 # FIRST ADD THE NAMESPACES OF YOUR APPLICATIONS.
 #
-# For cass-operator or Scylla, select the label app.kubernetes.io/managed-by with cass-operator or scylla-operator.
+# For cass-operator or Scylla, select the pods that have the label cassandra.datastax.com/cluster or scylla/cluster.
+# Take any other CQL port out of the ranges below, such as one in cass-operator's spec.networking.nodePort.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

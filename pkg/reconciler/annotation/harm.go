@@ -49,7 +49,7 @@ func (r *Reconciler) harmOf(operator string, earlier *operators.Meta, resource o
 	if resource.Kind == "CassandraDatacenter" && resource.Labels[k8ssandraLabel] != "" &&
 		annotated(resource) && (earlier == nil || !annotated(*earlier)) {
 		return warning{reasonMayBeErased, "K8ssandra erases annotations that were added to its datacenters, which would delete " +
-			"the source with its undelivered events; put " + v1alpha1.SinkAnnotation + " on the K8ssandraCluster"}
+			"the source with its undelivered events; unless its spec sets this one, put " + v1alpha1.SinkAnnotation + " on the K8ssandraCluster"}
 	}
 	if earlier == nil || operator != "Scylla" && operator != "CassKop" {
 		return warning{}
