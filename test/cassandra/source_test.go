@@ -206,7 +206,9 @@ func describe(tb testing.TB, e event.Event) string {
 	tb.Helper()
 	line, data := testkit.Events{e}.Summary()[0], dataOf(tb, e)
 	if node := data.Node; node != nil {
-		line += fmt.Sprintf(" %s at %s on %s", node.HostID, node.Address, node.Version)
+		// A preview calls itself 6.0-alpha2, while its peers list it as 6.0.0-alpha2.
+		version := strings.Replace(node.Version, ".0.0-", ".0-", 1)
+		line += fmt.Sprintf(" %s at %s on %s", node.HostID, node.Address, version)
 		if node.Replaces != "" {
 			line += " for " + node.Replaces
 		}
