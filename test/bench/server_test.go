@@ -53,12 +53,12 @@ func (s *apiServer) createSource(namespace string, eventTypes ...string) (*v1alp
 }
 
 // createCluster makes a ready cluster of three nodes, with its StatefulSet and pods.
+// The resource comes first, because a cluster whose pods are older than it is not new.
 func (s *apiServer) createCluster(namespace, name string) error {
-	if err := s.CreateRack(s.b.Context(), rackOf(namespace, name)); err != nil {
+	if _, err := s.Write(s.b.Context(), testkit.NewCassKop(namespace, name).Scale("dc1", 3).Ready().Object()); err != nil {
 		return err
 	}
-	_, err := s.Write(s.b.Context(), testkit.NewCassKop(namespace, name).Scale("dc1", 3).Ready().Object())
-	return err
+	return s.CreateRack(s.b.Context(), rackOf(namespace, name))
 }
 
 func rackOf(namespace, cluster string) testkit.Rack {
