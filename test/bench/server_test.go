@@ -74,7 +74,7 @@ func (s *apiServer) metric(series *regexp.Regexp) float64 {
 // sum adds up the series of a Prometheus page that match.
 func sum(b *testing.B, metrics string, series *regexp.Regexp) (total float64) {
 	for line := range strings.Lines(metrics) {
-		if space := strings.LastIndexByte(line, ' '); space > 0 && series.MatchString(line[:space]) {
+		if space := strings.LastIndexByte(line, ' '); space > 0 && line[0] != '#' && series.MatchString(line[:space]) {
 			value, err := strconv.ParseFloat(strings.TrimSpace(line[space:]), 64)
 			testkit.Check(b, err)
 			total += value
