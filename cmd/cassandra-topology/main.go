@@ -5,9 +5,9 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
+	"knative.dev/eventing-cassandra/internal/heap"
 	"knative.dev/eventing-cassandra/pkg/cli"
 )
 
@@ -17,9 +17,6 @@ var version string
 func main() {
 	// A write to a closed pipe then fails, instead of killing the process.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	// Reading a large document makes much garbage, which by default may grow as large as the document's own memory.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
-	}
+	heap.KeepSmall()
 	os.Exit(cli.Run(context.Background(), version, os.Args, cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
 }

@@ -18,6 +18,7 @@ import (
 	"knative.dev/pkg/signals"
 	"knative.dev/pkg/system"
 
+	"knative.dev/eventing-cassandra/internal/heap"
 	"knative.dev/eventing-cassandra/pkg/operators/all"
 	"knative.dev/eventing-cassandra/pkg/reconciler/annotation"
 	"knative.dev/eventing-cassandra/pkg/reconciler/source"
@@ -31,6 +32,7 @@ const (
 )
 
 func main() {
+	heap.KeepSmall()
 	if err := run(signals.NewContext()); err != nil && !errors.Is(err, context.Canceled) {
 		log.Fatal(err)
 	}

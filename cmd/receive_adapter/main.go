@@ -15,11 +15,13 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"knative.dev/pkg/system"
 
+	"knative.dev/eventing-cassandra/internal/heap"
 	"knative.dev/eventing-cassandra/internal/host"
 	"knative.dev/eventing-cassandra/pkg/adapter/settings"
 )
 
 func main() {
+	heap.KeepSmall()
 	run := runDedicated
 	if slices.Contains(os.Args[1:], settings.SharedFlag) {
 		run = runShared

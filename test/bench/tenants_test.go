@@ -61,6 +61,7 @@ func BenchmarkSharedSources(b *testing.B) {
 		testkit.Check(b, err)
 	}
 	row("Peak resident memory, with metrics scraped", mebibytes(pid.peak(b)))
+	saveProfile("allocations", "allocs")
 
 	requests, written := server.requests(), server.recordWrites()
 	server.RunSharedAdapter(b, "second")
