@@ -264,7 +264,12 @@ func (l *Lease) Release(ctx context.Context) error {
 	defer done()
 	ctx, cancel := context.WithTimeout(ctx, trusted)
 	defer cancel()
-	return retry.RetryOnConflict(retry.DefaultRetry, func() error { return l.release(ctx) })
+	// RetryOnConflict returns nil if the context has ended, so its own result is not used.
+	_ = retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		err = l.release(ctx)
+		return err
+	})
+	return err
 }
 
 func (l *Lease) release(ctx context.Context) error {

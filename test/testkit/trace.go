@@ -61,7 +61,8 @@ func (k *Kube) Write(ctx context.Context, object *unstructured.Unstructured) (*u
 		return nil, err
 	}
 	var stored *unstructured.Unstructured
-	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
+	// RetryOnConflict returns nil if the context has ended, so its own result is not used.
+	_ = retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		if stored, err = writeSpec(ctx, resource, object); err != nil {
 			return err
 		}
