@@ -38,7 +38,7 @@ var sharedFaults = []struct {
 	{"SIGTERM of a replica", (*sharedTrial).terminate},
 	{"a replica paused past its Leases", (*sharedTrial).pause},
 	{"a source changes mode", (*sharedTrial).changeMode},
-	{"a source changes mode while a replica is killed", func(s *sharedTrial) { s.changeModeWhile(s.kill) }},
+	{"a source changes mode while a replica is killed", (*sharedTrial).changeModeAndKill},
 }
 
 func TestFaultsInSharedMode(t *testing.T) {
@@ -139,10 +139,15 @@ func (s *sharedTrial) victim() int {
 	return 1 - replica
 }
 
-func (s *sharedTrial) kill() {
-	replica := s.victim()
+func (s *sharedTrial) killOne() (replica int) {
+	replica = s.victim()
 	s.replicas[replica].Kill()
 	s.kills++
+	return replica
+}
+
+func (s *sharedTrial) kill() {
+	replica := s.killOne()
 	// Sometimes it is back before the other has taken over.
 	if *long && s.random.IntN(2) == 0 {
 		s.awaitRecovery()
@@ -166,6 +171,9 @@ func (s *sharedTrial) pause() {
 }
 
 func (s *sharedTrial) changeMode() { s.changeModeWhile(func() {}) }
+
+// changeModeAndKill does not wait for events in between, since the source has no adapter until the change is over.
+func (s *sharedTrial) changeModeAndKill() { s.changeModeWhile(func() { s.start(s.killOne()) }) }
 
 // changeModeWhile moves a source to a dedicated adapter, or back. At most one is dedicated, so the replicas keep their work.
 func (s *sharedTrial) changeModeWhile(meanwhile func()) {
