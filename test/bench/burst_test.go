@@ -18,7 +18,9 @@ func BenchmarkBurst(b *testing.B) {
 	for _, mode := range []v1alpha1.AdapterMode{v1alpha1.AdapterDedicated, v1alpha1.AdapterShared} {
 		b.Run(string(mode), func(b *testing.B) {
 			l := newLocal(b, *burst)
-			alone := newFleet(b, l.server.Kube, l.server.Namespace(b), *burst).writeAll(0)
+			unwatched := newFleet(b, l.server.Kube, l.server.Namespace(b), *burst)
+			l.server.awaitQuiet()
+			alone := unwatched.writeAll(0)
 			l.settings.Sink.URL = strings.TrimSuffix(l.settings.Sink.URL, time.Duration(0).String()) + slowSink.String()
 			var adapter *testkit.Adapter
 			if mode == v1alpha1.AdapterShared {

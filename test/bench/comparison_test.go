@@ -58,6 +58,8 @@ func BenchmarkComparison(b *testing.B) {
 		b.Logf("leaving out %s: %v", theirs.name, err)
 	}
 	f := newFleet(b, cluster.Kube, cluster.Namespace(b), *burst)
+	// The sources are measured once all is quiet, so the writes alone must be too.
+	findProcess(b, awaitPod(b, cluster, testkit.SystemNamespace, "app.kubernetes.io/component=controller").UID).awaitIdle(b)
 	alone := f.writeAll(0)
 	for _, ours := range []contender{dedicated, shared} {
 		ours.compare(ours.measure(b, cluster), other, alone)
@@ -131,7 +133,7 @@ func (c contender) stage(b *testing.B, cluster *live.Cluster, size int, delay ti
 		cluster.WaitForSource(b, namespace, sourceName)
 		home, selector = testkit.SystemNamespace, adapterreport.SharedLabel
 	}
-	adapter := findAdapter(b, awaitAdapterPod(b, cluster, home, selector).UID)
+	adapter := findProcess(b, awaitPod(b, cluster, home, selector).UID)
 	adapter.awaitIdle(b)
 	experiment(f, adapter)
 
@@ -140,10 +142,10 @@ func (c contender) stage(b *testing.B, cluster *live.Cluster, size int, delay ti
 	live.Kubectl(b, "wait", "--for=delete", "--timeout="+patience.String(), "namespace/"+namespace)
 }
 
-func awaitAdapterPod(b *testing.B, cluster *live.Cluster, namespace, selector string) corev1.Pod {
+func awaitPod(b *testing.B, cluster *live.Cluster, namespace, selector string) corev1.Pod {
 	b.Helper()
 	var pod corev1.Pod
-	testkit.Eventually(b, "the adapter's pod", func() error {
+	testkit.Eventually(b, "the pod "+selector, func() error {
 		pods, err := cluster.Client.CoreV1().Pods(namespace).List(b.Context(), metav1.ListOptions{LabelSelector: selector})
 		if err != nil {
 			return err

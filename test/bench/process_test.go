@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -22,14 +23,15 @@ const tick = 10 * time.Millisecond
 // process is an adapter's id on this machine.
 type process int
 
-// findAdapter finds a pod's process, which kind and hack/one-node both show in this machine's /proc.
-func findAdapter(b *testing.B, pod types.UID) process {
+// findProcess finds a pod's process, which kind and hack/one-node both show in this machine's /proc.
+func findProcess(b *testing.B, pod types.UID) process {
 	b.Helper()
+	// The kernel cuts names to 15 bytes.
+	programs := []string{"receive_adapter", "apiserver_recei", "controller"}
 	dirs, err := filepath.Glob("/proc/[0-9]*")
 	testkit.Check(b, err)
 	for _, dir := range dirs {
-		// The kernel cuts names to 15 bytes.
-		if name, _ := os.ReadFile(dir + "/comm"); string(name) != "receive_adapter\n" && string(name) != "apiserver_recei\n" {
+		if name, _ := os.ReadFile(dir + "/comm"); !slices.Contains(programs, strings.TrimSpace(string(name))) {
 			continue
 		}
 		if mounts, _ := os.ReadFile(dir + "/mountinfo"); strings.Contains(string(mounts), string(pod)) {
@@ -38,7 +40,7 @@ func findAdapter(b *testing.B, pod types.UID) process {
 			return process(id)
 		}
 	}
-	b.Fatal("the adapter's process is not on this machine; the benchmark needs a cluster that shares its kernel and clock")
+	b.Fatal("the pod's process is not on this machine; the benchmark needs a cluster that shares its kernel and clock")
 	return 0
 }
 
@@ -70,5 +72,5 @@ func (p process) awaitIdle(b *testing.B) {
 			return
 		}
 	}
-	b.Fatal("the adapter never came to rest")
+	b.Fatal("the process never came to rest")
 }
