@@ -109,7 +109,7 @@ func nodesDown(state *model.State) []string {
 		case absence.Node != "":
 			down = append(down, "node "+absence.Node)
 		default:
-			down = append(down, "nodes in "+absence.String())
+			down = append(down, "one or more in "+absence.String())
 		}
 	}
 	return down
