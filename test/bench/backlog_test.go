@@ -30,9 +30,11 @@ func BenchmarkFlap(b *testing.B) {
 	l.server.Put(b, cluster.Object())
 	l.server.awaitQuiet()
 	records := l.server.sources.SourcesV1alpha1().CassandraTopologies(l.settings.Namespace)
-	writes, err := records.Watch(b.Context(), metav1.ListOptions{})
-	testkit.Check(b, err)
-	<-writes.ResultChan()
+	version := func() string {
+		list, err := records.List(b.Context(), metav1.ListOptions{})
+		testkit.Check(b, err)
+		return list.Items[0].ResourceVersion
+	}
 
 	stored, written := l.server.etcdBytes(), l.server.recordWrites()
 	for i := range changes {
@@ -41,14 +43,10 @@ func BenchmarkFlap(b *testing.B) {
 		} else {
 			cluster.Ready()
 		}
+		before := version()
 		l.server.Put(b, cluster.Object())
-		if i >= paced {
-			writes.Stop()
-			continue
-		}
-		select {
-		case <-writes.ResultChan():
-		case <-time.After(time.Second):
+		for start := time.Now(); i < paced && time.Since(start) < time.Second && version() == before; {
+			time.Sleep(50 * time.Millisecond)
 		}
 	}
 	l.server.awaitQuiet()

@@ -23,7 +23,7 @@ var memoryLine = regexp.MustCompile(`Vm(HWM|RSS):\s+\d+ kB`)
 // TestBenchFullRecords starts the controller after a long outage of the sinks, with and without streamed lists.
 func TestBenchFullRecords(t *testing.T) {
 	c := install(t)
-	testkit.Check(t, c.controller.Stop())
+	c.controller.Kill()
 	records := c.sources.CassandraTopologies(c.Namespace(t))
 	batch := `{"events":"` + strings.Repeat("a", 1000) + `"}`
 	backlog := `{"formatVersion":1,"pending":[` + strings.Repeat(batch+",", 255) + batch + `]}`
@@ -39,7 +39,7 @@ func TestBenchFullRecords(t *testing.T) {
 		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.controller.PID()))
 		testkit.Check(t, err)
 		t.Logf("200 full records, streamed %s: %s", streamed, memoryLine.FindAll(status, -1))
-		testkit.Check(t, c.controller.Stop())
+		c.controller.Kill()
 	}
 }
 
