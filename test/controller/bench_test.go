@@ -3,6 +3,7 @@
 package controller_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -20,10 +21,22 @@ import (
 
 var memoryLine = regexp.MustCompile(`Vm(HWM|RSS):\s+\d+ kB`)
 
+// stopOnceStarted waits past readiness, because Knative exits with an error if it is stopped before it has started the controllers.
+func stopOnceStarted(t *testing.T, controller *testkit.Process) {
+	t.Helper()
+	testkit.Check(t, controller.Await(t.Context(), func() error {
+		if !strings.Contains(controller.Log(), "Starting controllers") {
+			return errors.New("the controllers have not been started")
+		}
+		return nil
+	}))
+	testkit.Check(t, controller.Stop())
+}
+
 // TestBenchFullRecords starts the controller after a long outage of the sinks, with and without streamed lists.
 func TestBenchFullRecords(t *testing.T) {
 	c := install(t)
-	c.controller.Kill()
+	stopOnceStarted(t, c.controller)
 	records := c.sources.CassandraTopologies(c.Namespace(t))
 	batch := `{"events":"` + strings.Repeat("a", 1000) + `"}`
 	backlog := `{"formatVersion":1,"pending":[` + strings.Repeat(batch+",", 255) + batch + `]}`
@@ -39,7 +52,7 @@ func TestBenchFullRecords(t *testing.T) {
 		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.controller.PID()))
 		testkit.Check(t, err)
 		t.Logf("200 full records, streamed %s: %s", streamed, memoryLine.FindAll(status, -1))
-		c.controller.Kill()
+		stopOnceStarted(t, c.controller)
 	}
 }
 
