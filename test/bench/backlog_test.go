@@ -3,6 +3,8 @@
 package bench
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -43,11 +45,20 @@ func BenchmarkFlap(b *testing.B) {
 		} else {
 			cluster.Ready()
 		}
+		if i >= paced {
+			l.server.Put(b, cluster.Object())
+			continue
+		}
 		before := version()
 		l.server.Put(b, cluster.Object())
-		for start := time.Now(); i < paced && time.Since(start) < time.Second && version() == before; {
-			time.Sleep(50 * time.Millisecond)
-		}
+		ctx, cancel := context.WithTimeout(b.Context(), time.Second)
+		_ = testkit.Await(ctx, func() error {
+			if version() == before {
+				return errors.New("the record is not written yet")
+			}
+			return nil
+		})
+		cancel()
 	}
 	l.server.awaitQuiet()
 	table(fmt.Sprintf("%d changes of one cluster while its sink is dead", changes), "Figure")

@@ -20,7 +20,7 @@ import (
 // Linux counts CPU time in these.
 const tick = 10 * time.Millisecond
 
-// process is an adapter's id on this machine.
+// process is a program's id on this machine.
 type process int
 
 // findProcess finds a pod's process, which kind and hack/one-node both show in this machine's /proc.
