@@ -22,6 +22,7 @@ import (
 const (
 	systemNamespace = "eventing-cassandra"
 	controllerUser  = "system:serviceaccount:eventing-cassandra:controller"
+	controllerRole  = "eventing-cassandra-controller"
 	adapterImage    = "registry.example/adapter"
 
 	auditPolicy = `
@@ -92,6 +93,7 @@ type cluster struct {
 	*testkit.APIServer
 	sources  sourceclient.SourcesV1alpha1Interface
 	auditLog string
+	granted  sets.Set[right]
 	// used holds the rights that the first auditRead bytes of the log show in use.
 	used      sets.Set[right]
 	auditRead int
@@ -105,7 +107,7 @@ type cluster struct {
 func install(t *testing.T) *cluster {
 	t.Helper()
 	dir := t.TempDir()
-	c := &cluster{root: t, used: sets.New[right](), auditLog: filepath.Join(dir, "audit.log")}
+	c := &cluster{root: t, granted: grantedRights(t), used: sets.New[right](), auditLog: filepath.Join(dir, "audit.log")}
 	policy := filepath.Join(dir, "policy.yaml")
 	testkit.Check(t, os.WriteFile(policy, []byte(auditPolicy), 0o600))
 	c.APIServer = testkit.NewAPIServer(t, testkit.Options{

@@ -44,8 +44,8 @@ func testNoUnusedRights(t *testing.T, c *cluster) {
 			t.Errorf("the controller may %s %s (%v)", withheld.Verb, withheld.Resource, err)
 		}
 	}
-	granted := grantedRights(t)
-	granted.Delete(right{"eventing-cassandra-controller", "bind", rbacv1.GroupName, "clusterroles"})
+	granted := c.granted.Clone()
+	granted.Delete(right{controllerRole, "bind", rbacv1.GroupName, "clusterroles"})
 
 	useRareRights(t, c)
 	testkit.Eventually(t, "every right to be used", func() error {
@@ -54,6 +54,23 @@ func testNoUnusedRights(t *testing.T, c *cluster) {
 		}
 		return nil
 	})
+}
+
+func TestARightHeldTwiceCountsForOneRole(t *testing.T) {
+	granted := grantedRights(t)
+	for _, row := range []struct{ user, resource, named, want string }{
+		{controllerUser, "pods", controllerRole, controllerRole},
+		{controllerUser, "pods", resources.ClusterReaderRole, controllerRole},
+		{controllerUser, "services", resources.ClusterReaderRole, resources.ClusterReaderRole},
+		{"system:serviceaccount:ops:mine", "pods", resources.ClusterReaderRole, resources.ClusterReaderRole},
+	} {
+		event := auditEvent{Verb: "watch"}
+		event.User.Name, event.ObjectRef.Resource = row.user, row.resource
+		event.Annotations.Reason = fmt.Sprintf(`RBAC: allowed by ClusterRoleBinding "a" of ClusterRole %q to ServiceAccount "b/c"`, row.named)
+		if got, _ := event.usedRight(granted); got.role != row.want {
+			t.Errorf("%+v counts for %q", row, got.role)
+		}
+	}
 }
 
 // useRareRights brings about what the other scenarios do not, or not every time.
@@ -103,7 +120,7 @@ func useRareRights(t *testing.T, c *cluster) {
 			})
 		}
 	}, right{resources.AdapterRole, "patch", "", "events"}, right{resources.AdapterRole, "get", group, v1alpha1.TopologyResource},
-		right{"eventing-cassandra-controller", "get", group, v1alpha1.SourceResource})
+		right{controllerRole, "get", group, v1alpha1.SourceResource})
 }
 
 func installOptionalKinds(t *testing.T, c *cluster) {
@@ -163,7 +180,10 @@ func grantedRights(t *testing.T) sets.Set[right] {
 }
 
 type auditEvent struct {
-	Verb      string `json:"verb"`
+	Verb string `json:"verb"`
+	User struct {
+		Name string `json:"username"`
+	} `json:"user"`
 	ObjectRef struct {
 		APIGroup    string `json:"apiGroup"`
 		Resource    string `json:"resource"`
@@ -174,7 +194,26 @@ type auditEvent struct {
 	} `json:"annotations"`
 }
 
-// usedRights follows the audit log, in which the authorizer names the role that allowed each request.
+// usedRight tells which right allowed the request, if a role did.
+func (e auditEvent) usedRight(granted sets.Set[right]) (right, bool) {
+	// RBAC: allowed by RoleBinding "a/b" of ClusterRole "c" to ServiceAccount "d/b"
+	quoted := strings.Split(e.Annotations.Reason, `"`)
+	if len(quoted) <= 3 {
+		return right{}, false
+	}
+	named := right{quoted[3], e.Verb, e.ObjectRef.APIGroup, path.Join(e.ObjectRef.Resource, e.ObjectRef.Subresource)}
+
+	// Of two roles that allow a request, the authorizer names one by chance. The controller also holds
+	// the roles made for adapters, so what its own role allows counts for that role alone.
+	own := named
+	own.role = controllerRole
+	if e.User.Name == controllerUser && granted.Has(own) {
+		return own, true
+	}
+	return named, true
+}
+
+// usedRights follows the audit log.
 func (c *cluster) usedRights(t *testing.T) sets.Set[right] {
 	t.Helper()
 	log, err := os.ReadFile(c.auditLog)
@@ -186,9 +225,8 @@ func (c *cluster) usedRights(t *testing.T) sets.Set[right] {
 		c.auditRead += len(line)
 		var event auditEvent
 		testkit.Check(t, json.Unmarshal([]byte(line), &event))
-		// RBAC: allowed by RoleBinding "a/b" of ClusterRole "c" to ServiceAccount "d/b"
-		if quoted := strings.Split(event.Annotations.Reason, `"`); len(quoted) > 3 {
-			c.used.Insert(right{quoted[3], event.Verb, event.ObjectRef.APIGroup, path.Join(event.ObjectRef.Resource, event.ObjectRef.Subresource)})
+		if used, ok := event.usedRight(c.granted); ok {
+			c.used.Insert(used)
 		}
 	}
 	return c.used
