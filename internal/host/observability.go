@@ -14,6 +14,7 @@ import (
 	otelruntime "go.opentelemetry.io/contrib/instrumentation/runtime"
 	"go.opentelemetry.io/otel"
 	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
+	"go.opentelemetry.io/otel/sdk/metric/exemplar"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
@@ -70,9 +71,12 @@ func observe(ctx context.Context, text, namespace string, logger *zap.SugaredLog
 	service := resource.Default(component)
 
 	var shutdowns []func(context.Context) error
-	// There are series for each cluster, and the default limit would fold most of a fleet's into one.
-	unlimited := sdkmetric.WithCardinalityLimit(0)
-	if meters, err := metrics.NewMeterProvider(ctx, config.Metrics, sdkmetric.WithResource(service), unlimited); usable("metrics", err) {
+	meters, err := metrics.NewMeterProvider(ctx, config.Metrics, sdkmetric.WithResource(service),
+		// There are series for each cluster, and the default limit would fold most of a fleet's into one.
+		sdkmetric.WithCardinalityLimit(0),
+		// Nothing is measured inside a span, so there are no exemplars. Each series would still keep room for them.
+		sdkmetric.WithExemplarFilter(exemplar.AlwaysOffFilter))
+	if usable("metrics", err) {
 		otel.SetMeterProvider(meters)
 		shutdowns = append(shutdowns, meters.Shutdown)
 		usable("runtime", otelruntime.Start(otelruntime.WithMinimumReadMemStatsInterval(config.Runtime.ExportInterval)))

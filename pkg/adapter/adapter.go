@@ -166,7 +166,7 @@ func (a *Adapter) Run(ctx context.Context) error {
 	if a.metrics, err = newMetrics(a); err != nil {
 		return fmt.Errorf("setting up metrics: %w", err)
 	}
-	defer a.metrics.close()
+	defer a.closeMetrics()
 	sending, stopSending := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopSending()
 	writing, stopWriting := context.WithCancel(context.WithoutCancel(ctx))
@@ -178,7 +178,8 @@ func (a *Adapter) Run(ctx context.Context) error {
 	var following sync.WaitGroup
 	following.Go(func() { a.Store.Follow(ctx, a.storeListener(loaded)) })
 	if await(ctx, loaded) {
-		a.metrics.atWork.Store(true)
+		// Before the records are loaded, the gauges would say that all is well.
+		a.metrics.gauges.add(a)
 		following.Go(func() { a.watcher.Run(ctx) })
 		if await(ctx, a.watcher.Synced()) {
 			close(a.synced)

@@ -1,7 +1,11 @@
 package adapter
 
 import (
+	"context"
 	"errors"
+	"maps"
+	"slices"
+	"sync"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -14,7 +18,10 @@ const clusterPrefix = "cassandra.cluster."
 
 // gauges are read from the owners at each collection, so they go with their cluster.
 type gauges struct {
-	all []metric.Observable
+	registration metric.Registration
+
+	mu       sync.Mutex
+	adapters map[*Adapter]bool
 
 	clusters, backlog, backlogAge, unsaved metric.Float64ObservableGauge
 
@@ -24,11 +31,12 @@ type gauges struct {
 }
 
 func newGauges(meter metric.Meter) (*gauges, error) {
-	g := &gauges{}
+	g := &gauges{adapters: map[*Adapter]bool{}}
+	var all []metric.Observable
 	var errs []error
 	gauge := func(name, unit, description string) metric.Float64ObservableGauge {
 		made, err := meter.Float64ObservableGauge(name, metric.WithUnit(unit), metric.WithDescription(description))
-		g.all, errs = append(g.all, made), append(errs, err)
+		all, errs = append(all, made), append(errs, err)
 		return made
 	}
 	g.clusters = gauge(metricPrefix+"clusters", "", "Clusters that have a record.")
@@ -45,11 +53,36 @@ func newGauges(meter metric.Meter) (*gauges, error) {
 	g.readable = gauge(clusterPrefix+"readable", "", "1 while the cluster and its record can be read.")
 	g.ringReadable = gauge(clusterPrefix+"ring.readable", "", "1 while Cassandra can be asked over CQL.")
 	g.podsSeen = gauge(clusterPrefix+"pods.seen", "", "1 while the cluster's pods can be seen.")
-	return g, errors.Join(errs...)
+	// One callback serves all adapters, because OpenTelemetry keeps several kilobytes for each callback.
+	var err error
+	g.registration, err = meter.RegisterCallback(g.observe, all...)
+	return g, errors.Join(append(errs, err)...)
 }
 
-func (g *gauges) observe(o metric.Observer, a *Adapter, source []attribute.KeyValue) {
-	clusters := a.all()
+func (g *gauges) add(a *Adapter) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.adapters[a] = true
+}
+
+func (g *gauges) remove(a *Adapter) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	delete(g.adapters, a)
+}
+
+func (g *gauges) observe(_ context.Context, o metric.Observer) error {
+	g.mu.Lock()
+	adapters := slices.Collect(maps.Keys(g.adapters))
+	g.mu.Unlock()
+	for _, a := range adapters {
+		g.observeSource(o, a)
+	}
+	return nil
+}
+
+func (g *gauges) observeSource(o metric.Observer, a *Adapter) {
+	source, clusters := a.metrics.source, a.all()
 	var backlog int
 	var backlogAge float64
 	for _, c := range clusters {

@@ -3,7 +3,6 @@ package adapter
 import (
 	"context"
 	"errors"
-	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel"
@@ -16,46 +15,52 @@ import (
 
 const metricPrefix = "cassandra.source."
 
-// metrics counts one source's deliveries, and answers for its gauges.
+// instruments are what the metrics of one or more sources are made with.
+type instruments struct {
+	failures metric.Int64Counter
+	outcomes map[delivery.Outcome]metric.Int64Counter
+	latency  metric.Float64Histogram
+	gauges   *gauges
+}
+
+func newInstruments() (*instruments, error) {
+	meter := otel.Meter("knative.dev/eventing-cassandra/pkg/adapter")
+	var errs [6]error
+	i := &instruments{outcomes: map[delivery.Outcome]metric.Int64Counter{}}
+	i.failures, errs[0] = meter.Int64Counter(metricPrefix+"events.failed", metric.WithDescription("Attempts to send an event that failed."))
+	i.outcomes[delivery.Delivered], errs[1] = meter.Int64Counter(metricPrefix+"events.sent", metric.WithDescription("Events that the sink accepted."))
+	i.outcomes[delivery.Dropped], errs[2] = meter.Int64Counter(metricPrefix+"events.dropped", metric.WithDescription("Events given up on with no dead-letter sink."))
+	i.outcomes[delivery.DeadLettered], errs[3] = meter.Int64Counter(metricPrefix+"events.dead_lettered", metric.WithDescription("Events that went to the dead-letter sink."))
+	i.latency, errs[4] = meter.Float64Histogram(metricPrefix+"delivery.duration", metric.WithUnit("s"),
+		metric.WithDescription("Time from observing a change to the sink accepting its event."),
+		metric.WithExplicitBucketBoundaries(0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10, 60, 300, 3600))
+	i.gauges, errs[5] = newGauges(meter)
+	return i, errors.Join(errs[:]...)
+}
+
+// metrics counts one source's deliveries.
 type metrics struct {
+	*instruments
 	source []attribute.KeyValue
 	// byType is false in a Pool, where a series for each source and type would be too many.
-	byType       bool
-	failures     metric.Int64Counter
-	outcomes     map[delivery.Outcome]metric.Int64Counter
-	latency      metric.Float64Histogram
-	registration metric.Registration
-	// atWork is set once the records are loaded. Until then the gauges would say that all is well.
-	atWork atomic.Bool
+	byType bool
 }
 
 func newMetrics(a *Adapter) (*metrics, error) {
-	meter := otel.Meter("knative.dev/eventing-cassandra/pkg/adapter")
-	var errs [7]error
+	getInstruments := newInstruments
+	if a.Pool != nil {
+		getInstruments = a.Pool.instruments
+	}
+	instruments, err := getInstruments()
+	if err != nil {
+		return nil, err
+	}
 	m := &metrics{
+		instruments: instruments,
 		source: []attribute.KeyValue{
 			attribute.String("source.namespace", a.Settings.Namespace), attribute.String("source.name", a.Settings.Name),
 		},
-		byType:   a.Pool == nil,
-		outcomes: map[delivery.Outcome]metric.Int64Counter{},
-	}
-	m.failures, errs[0] = meter.Int64Counter(metricPrefix+"events.failed", metric.WithDescription("Attempts to send an event that failed."))
-	m.outcomes[delivery.Delivered], errs[1] = meter.Int64Counter(metricPrefix+"events.sent", metric.WithDescription("Events that the sink accepted."))
-	m.outcomes[delivery.Dropped], errs[2] = meter.Int64Counter(metricPrefix+"events.dropped", metric.WithDescription("Events given up on with no dead-letter sink."))
-	m.outcomes[delivery.DeadLettered], errs[3] = meter.Int64Counter(metricPrefix+"events.dead_lettered", metric.WithDescription("Events that went to the dead-letter sink."))
-	m.latency, errs[4] = meter.Float64Histogram(metricPrefix+"delivery.duration", metric.WithUnit("s"),
-		metric.WithDescription("Time from observing a change to the sink accepting its event."),
-		metric.WithExplicitBucketBoundaries(0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10, 60, 300, 3600))
-	var g *gauges
-	g, errs[5] = newGauges(meter)
-	m.registration, errs[6] = meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
-		if m.atWork.Load() {
-			g.observe(o, a, m.source)
-		}
-		return nil
-	}, g.all...)
-	if err := errors.Join(errs[:]...); err != nil {
-		return nil, err
+		byType: a.Pool == nil,
 	}
 	// A counter that first appears at 1 shows no increase, so the first loss would raise no alert.
 	for _, entry := range events.Catalogue() {
@@ -93,4 +98,10 @@ func (m *metrics) settled(ctx context.Context, eventType string, outcome deliver
 	}
 }
 
-func (m *metrics) close() { _ = m.registration.Unregister() }
+// closeMetrics takes the source's gauges away. A Pool's instruments stay for its other sources.
+func (a *Adapter) closeMetrics() {
+	a.metrics.gauges.remove(a)
+	if a.Pool == nil {
+		_ = a.metrics.gauges.registration.Unregister()
+	}
+}

@@ -25,10 +25,15 @@ const (
 
 // Pool is what the adapters of one process share. It bounds their requests
 // about records, in which each gets its turn, and keeps their metrics few.
-type Pool struct{ slots chan struct{} }
+type Pool struct {
+	slots       chan struct{}
+	instruments func() (*instruments, error)
+}
 
 // NewPool makes a Pool.
-func NewPool() *Pool { return &Pool{slots: make(chan struct{}, poolWriters)} }
+func NewPool() *Pool {
+	return &Pool{slots: make(chan struct{}, poolWriters), instruments: sync.OnceValues(newInstruments)}
+}
 
 func (p *Pool) enter() (leave func()) {
 	if p == nil {

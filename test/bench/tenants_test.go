@@ -54,6 +54,7 @@ func BenchmarkSharedSources(b *testing.B) {
 	row("Requests a second at rest", server.requestsAtRest())
 	row("Share of a core at rest", fmt.Sprintf("%.1f%%", 100*float64(pid.cpu(b)-cpu)/float64(time.Since(start))))
 	row("Resident memory", mebibytes(pid.resident(b)))
+	row("Peak resident memory", mebibytes(pid.peak(b)))
 	saveProfile("heap", "heap?gc=1")
 	saveProfile("goroutines", "goroutine")
 	for range 3 {

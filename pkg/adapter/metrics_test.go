@@ -1,0 +1,65 @@
+package adapter_test
+
+import (
+	"slices"
+	"testing"
+
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/metric/noop"
+	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
+	"go.opentelemetry.io/otel/sdk/metric/metricdata"
+
+	"knative.dev/eventing-cassandra/pkg/adapter"
+	"knative.dev/eventing-cassandra/pkg/adapter/settings"
+	"knative.dev/eventing-cassandra/test/testkit"
+)
+
+// measuredSources names the sources that a collection has a count of clusters for.
+func measuredSources(t *testing.T, reader sdkmetric.Reader) (names []string) {
+	t.Helper()
+	var collected metricdata.ResourceMetrics
+	testkit.Check(t, reader.Collect(t.Context(), &collected))
+	for _, scope := range collected.ScopeMetrics {
+		for _, series := range scope.Metrics {
+			gauge, ok := series.Data.(metricdata.Gauge[float64])
+			if !ok || series.Name != "cassandra.source.clusters" {
+				continue
+			}
+			for _, point := range gauge.DataPoints {
+				name, _ := point.Attributes.Value("source.name")
+				names = append(names, name.AsString())
+			}
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func TestGaugesComeAndGoWithTheirSource(t *testing.T) {
+	for name, pool := range map[string]*adapter.Pool{"dedicated": nil, "shared": adapter.NewPool()} {
+		t.Run(name, func(t *testing.T) {
+			reader := sdkmetric.NewManualReader()
+			otel.SetMeterProvider(sdkmetric.NewMeterProvider(sdkmetric.WithReader(reader)))
+			t.Cleanup(func() { otel.SetMeterProvider(noop.NewMeterProvider()) })
+			start := func(source string) (stop func()) {
+				_, stop = newWorld().run(t, adapter.Config{Pool: pool, Settings: &settings.Settings{Namespace: "db", Name: source}})
+				return stop
+			}
+			expect := func(want ...string) {
+				t.Helper()
+				if got := measuredSources(t, reader); !slices.Equal(got, want) {
+					t.Fatalf("there are gauges for %q, want %q", got, want)
+				}
+			}
+
+			stopFirst, stopSecond := start("first"), start("second")
+			expect("first", "second")
+			stopFirst()
+			expect("second")
+			stopSecond()
+			expect()
+			start("first")
+			expect("first")
+		})
+	}
+}
