@@ -3,9 +3,12 @@ package main
 import (
 	"context"
 	"fmt"
+	"log"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"knative.dev/pkg/leaderelection"
@@ -17,14 +20,30 @@ import (
 	"knative.dev/eventing-cassandra/internal/configmaps"
 )
 
-// withGoodSettings reads the ConfigMaps that sharedmain would otherwise read itself, and exit on if a key is bad.
-// The sources' controller names such keys in Events once it runs.
-func withGoodSettings(ctx context.Context, config *rest.Config) (context.Context, error) {
+// configMapData holds the keys and values of ConfigMaps, by name.
+type configMapData map[string]map[string]string
+
+// awaitConfigMaps reads the ConfigMaps that sharedmain needs, and tries until that works. A mesh's proxy may
+// start after us, and an API server that has just started may refuse what our Role allows. sharedmain would exit.
+func awaitConfigMaps(ctx context.Context, config *rest.Config) (data configMapData, err error) {
+	config = rest.CopyConfig(config)
+	config.Timeout = requestTimeout
 	client, err := kubernetes.NewForConfig(config)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading the client's configuration: %w", err)
 	}
-	data := map[string]map[string]string{}
+	err = wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
+		var failure error
+		if data, failure = readConfigMaps(ctx, client); failure != nil {
+			log.Print("Waiting for the API server: ", failure)
+		}
+		return failure == nil, nil
+	})
+	return data, err
+}
+
+func readConfigMaps(ctx context.Context, client kubernetes.Interface) (configMapData, error) {
+	data := configMapData{}
 	for _, name := range []string{logging.ConfigMapName(), o11yconfigmap.Name(), leaderelection.ConfigMapName()} {
 		configMap, err := client.CoreV1().ConfigMaps(system.Namespace()).Get(ctx, name, metav1.GetOptions{})
 		if err == nil {
@@ -33,6 +52,12 @@ func withGoodSettings(ctx context.Context, config *rest.Config) (context.Context
 			return nil, fmt.Errorf("reading the ConfigMap %s: %w", name, err)
 		}
 	}
+	return data, nil
+}
+
+// withGoodSettings gives sharedmain the settings that it would otherwise read itself, and exit on if a key is bad.
+// The sources' controller names such keys in Events once it runs.
+func withGoodSettings(ctx context.Context, data configMapData) (context.Context, error) {
 	goodLogging, _ := configmaps.Logging(data[logging.ConfigMapName()])
 	logs, err := logging.NewConfigFromMap(goodLogging)
 	if err != nil {

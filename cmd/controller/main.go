@@ -59,10 +59,11 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := awaitAPIServer(ctx, config); err != nil {
+	data, err := awaitConfigMaps(ctx, config)
+	if err != nil {
 		return err
 	}
-	if ctx, err = withGoodSettings(ctx, config); err != nil {
+	if ctx, err = withGoodSettings(ctx, data); err != nil {
 		return err
 	}
 	// Each source has several series, and OpenTelemetry would merge all past the first 2000.

@@ -9,32 +9,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
 	"knative.dev/eventing-cassandra/pkg/client/injection/informers/sources/v1alpha1/cassandratopologysource"
 )
 
 const requestTimeout = 10 * time.Second
-
-// awaitAPIServer waits out a mesh proxy that starts after us. sharedmain gives up after five seconds.
-func awaitAPIServer(ctx context.Context, config *rest.Config) error {
-	config = rest.CopyConfig(config)
-	config.Timeout = requestTimeout
-	client, err := discovery.NewDiscoveryClientForConfig(config)
-	if err != nil {
-		return fmt.Errorf("reading the client's configuration: %w", err)
-	}
-	return wait.PollUntilContextCancel(ctx, time.Second, true, func(context.Context) (bool, error) {
-		_, err := client.ServerVersion()
-		if err != nil {
-			log.Print("Waiting for the API server: ", err)
-		}
-		return err == nil, nil
-	})
-}
 
 // probes stands in for sharedmain's, whose port is fixed and which answer only once all is set up.
 type probes struct {

@@ -218,13 +218,7 @@ func testRestart(t *testing.T, c *cluster) {
 	testkit.Check(t, errors.Join(c.Delete(t.Context(), demo.Object()), c.Delete(t.Context(), neverWatched.Object())))
 	checkMended := swapChildren(t, c, drifting)
 	steady.rollOut()
-	// It starts with no way to the API server, as before a mesh's proxy. Its informers then list,
-	// as they do on an API server that cannot stream a watch's first state.
-	c.Crash()
-	readiness := c.startController(t, "KUBE_FEATURE_WatchListClient=false")
-	waited := c.controller.Await(t.Context(), func() error { return lacks(c.controller.Log(), "Waiting for the API server") })
-	testkit.Check(t, errors.Join(waited, c.Resume(t.Context())))
-	testkit.Check(t, c.controller.AwaitHTTP(t.Context(), readiness))
+	startBeforeAPIServer(t, c)
 	checkMended()
 	steady.awaitCondition(apis.ConditionReady, "True")
 	testkit.Check(t, differs(generation, await(t, steady.deployments(), steady.childName(), nil).Generation))

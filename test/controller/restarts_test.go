@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"knative.dev/pkg/apis"
 
@@ -25,9 +26,7 @@ func (s source) pod() corev1.PodSpec {
 func (s source) remove() {
 	s.t.Helper()
 	testkit.Check(s.t, s.sources.CassandraTopologySources(s.namespace).Delete(s.t.Context(), s.name, metav1.DeleteOptions{}))
-	testkit.Eventually(s.t, "the Deployment to stay away", func() error {
-		return s.Client.AppsV1().Deployments(s.namespace).DeleteCollection(s.t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{})
-	})
+	testkit.Check(s.t, s.Client.AppsV1().Deployments(s.namespace).DeleteCollection(s.t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 }
 
 // awaitRestarted waits until exactly count of the sources have the new priority class, and parts them from the others.
@@ -132,4 +131,26 @@ func testBadSettings(t *testing.T, c *cluster) {
 		c.configure(t, row.configMap, row.key, row.value)
 		c.awaitEvent(t, systemNamespace, row.configMap, "InvalidSetting", 1, row.key)
 	}
+}
+
+// startBeforeAPIServer starts the controller with no way to the API server, as before a mesh's proxy.
+// The server then refuses its Role's rights for a while, as one may that has just started.
+func startBeforeAPIServer(t *testing.T, c *cluster) {
+	t.Helper()
+	bindings := c.Client.RbacV1().RoleBindings(systemNamespace)
+	subjects := await(t, bindings, "controller", nil).Subjects
+	edit(t, bindings, "controller", func(binding *rbacv1.RoleBinding) { binding.Subjects = nil })
+	c.Crash()
+
+	// Its informers list, as they do on an API server that cannot stream a watch's first state.
+	readiness := c.startController(t, "KUBE_FEATURE_WatchListClient=false")
+	awaitLog := func(text string) {
+		t.Helper()
+		testkit.Check(t, c.controller.Await(t.Context(), func() error { return lacks(c.controller.Log(), text) }))
+	}
+	awaitLog("Waiting for the API server")
+	testkit.Check(t, c.Resume(t.Context()))
+	awaitLog(`cannot get resource "configmaps"`)
+	edit(t, bindings, "controller", func(binding *rbacv1.RoleBinding) { binding.Subjects = subjects })
+	testkit.Check(t, c.controller.AwaitHTTP(t.Context(), readiness))
 }
