@@ -229,3 +229,27 @@ func TestAClusterPastTheLimitWaitsForRoom(t *testing.T) {
 		}
 	})
 }
+
+func TestACleanStopRepeatsNoEvent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld()
+		_, stop := w.run(t, adapter.Config{})
+		key := w.put(t, testkit.NewCassKop("db", "demo").Ready())
+		synctest.Wait()
+		sent := w.told()
+		if saved := w.records[key].Checkpoint; len(sent) == 0 || saved.Backlog() != len(sent) {
+			t.Fatalf("%q were sent and %d are in the record, want all to be there until the stop", sent, saved.Backlog())
+		}
+
+		w.beforeSave = func(ctx context.Context) error {
+			time.Sleep(time.Second)
+			return ctx.Err()
+		}
+		stop()
+		w.run(t, adapter.Config{})
+		synctest.Wait()
+		if got := w.told(); !slices.Equal(got, sent) {
+			t.Errorf("after a restart the sink has %q, want %q", got, sent)
+		}
+	})
+}

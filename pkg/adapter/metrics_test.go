@@ -1,8 +1,10 @@
 package adapter_test
 
 import (
+	"context"
 	"slices"
 	"testing"
+	"testing/synctest"
 
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/metric/noop"
@@ -11,8 +13,18 @@ import (
 
 	"knative.dev/eventing-cassandra/pkg/adapter"
 	"knative.dev/eventing-cassandra/pkg/adapter/settings"
+	"knative.dev/eventing-cassandra/pkg/kube"
+	"knative.dev/eventing-cassandra/pkg/watcher"
 	"knative.dev/eventing-cassandra/test/testkit"
 )
+
+func readMetrics(t *testing.T) sdkmetric.Reader {
+	t.Helper()
+	reader := sdkmetric.NewManualReader()
+	otel.SetMeterProvider(sdkmetric.NewMeterProvider(sdkmetric.WithReader(reader)))
+	t.Cleanup(func() { otel.SetMeterProvider(noop.NewMeterProvider()) })
+	return reader
+}
 
 // measuredSources names the sources that a collection has a count of clusters for.
 func measuredSources(t *testing.T, reader sdkmetric.Reader) (names []string) {
@@ -38,9 +50,7 @@ func measuredSources(t *testing.T, reader sdkmetric.Reader) (names []string) {
 func TestGaugesComeAndGoWithTheirSource(t *testing.T) {
 	for name, pool := range map[string]*adapter.Pool{"dedicated": nil, "shared": adapter.NewPool()} {
 		t.Run(name, func(t *testing.T) {
-			reader := sdkmetric.NewManualReader()
-			otel.SetMeterProvider(sdkmetric.NewMeterProvider(sdkmetric.WithReader(reader)))
-			t.Cleanup(func() { otel.SetMeterProvider(noop.NewMeterProvider()) })
+			reader := readMetrics(t)
 			start := func(source string) (stop func()) {
 				_, stop = newWorld().run(t, adapter.Config{Pool: pool, Settings: &settings.Settings{Namespace: "db", Name: source}})
 				return stop
@@ -62,4 +72,25 @@ func TestGaugesComeAndGoWithTheirSource(t *testing.T) {
 			expect("first")
 		})
 	}
+}
+
+// unlistedStore never lists its records.
+type unlistedStore struct{ adapter.Store }
+
+func (unlistedStore) Follow(context.Context, adapter.StoreListener) {}
+
+func TestThereAreNoGaugesBeforeTheRecordsAreLoaded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		reader := readMetrics(t)
+		running, err := adapter.New(adapter.Config{
+			Settings: &settings.Settings{Namespace: "db", Name: "topology"}, Client: &kube.Client{}, Store: unlistedStore{},
+			Watch: func(watcher.Config, func(watcher.Sighting)) adapter.Watcher { return newWorld() },
+		})
+		testkit.Check(t, err)
+		go func() { _ = running.Run(t.Context()) }()
+		synctest.Wait()
+		if got := measuredSources(t, reader); len(got) > 0 {
+			t.Errorf("there are gauges for %q", got)
+		}
+	})
 }

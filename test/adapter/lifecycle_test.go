@@ -39,6 +39,7 @@ func TestCatchUpSendsTheNetChange(t *testing.T) {
 	server.Put(t, cluster.Object())
 	s.expect(startUp...)
 
+	s.awaitRecord("all delivered", delivered)
 	testkit.Check(t, adapter.Stop())
 	server.Put(t, cluster.Scale("dc1", 2).Ready().AddDatacenter("dc2", 1).Ready().Object())
 	adapter = s.run()
