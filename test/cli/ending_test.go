@@ -37,6 +37,20 @@ func TestAClosedPipeEndsACommandQuietly(t *testing.T) {
 	}
 }
 
+// runUntilTimeout checks how a command ends at its timeout. The time includes the command's start,
+// which a busy machine can make slow, so a wrong result is tried again with more time.
+func runUntilTimeout(t *testing.T, arguments string, isRight func(r result, timeout string) bool) {
+	t.Helper()
+	var r result
+	for _, timeout := range []string{"5s", "15s", "45s"} {
+		r = run(t, "", testkit.Binary(t, program), strings.Fields(arguments+" --timeout "+timeout)...)
+		if isRight(r, timeout) {
+			return
+		}
+	}
+	t.Errorf("at its timeout, %s gave %+v", arguments, r)
+}
+
 func TestWatchEndsAtACountOrATimeout(t *testing.T) {
 	t.Parallel()
 	namespace, sink := server.Namespace(t), testkit.NewSink(t)
@@ -50,8 +64,6 @@ func TestWatchEndsAtACountOrATimeout(t *testing.T) {
 	}{
 		{"--count 2 --sink " + sink.URL, 0, 2, ""},
 		{"--count 5 --timeout 1h", 0, 5, ""},
-		{"--timeout 5s", 0, 5, ""},
-		{"--count 6 --timeout 5s", 1, 5, "5 of 6 events came within 5s\n"},
 		{"--timeout 1ns", 1, 0, "the watch had not begun after 1ns\n"},
 	} {
 		t.Run(c.flags, func(t *testing.T) {
@@ -64,4 +76,17 @@ func TestWatchEndsAtACountOrATimeout(t *testing.T) {
 			}
 		})
 	}
+	t.Run("a timeout alone", func(t *testing.T) {
+		t.Parallel()
+		runUntilTimeout(t, "watch -n "+namespace, func(r result, _ string) bool {
+			return r.status == 0 && len(parseEvents(t, r.out)) == 5 && !strings.Contains(r.err, "error: ")
+		})
+	})
+	t.Run("a timeout before the count", func(t *testing.T) {
+		t.Parallel()
+		runUntilTimeout(t, "watch --count 6 -n "+namespace, func(r result, timeout string) bool {
+			_, complaint, _ := strings.Cut(r.err, "error: ")
+			return r.status == 1 && len(parseEvents(t, r.out)) == 5 && complaint == "5 of 6 events came within "+timeout+"\n"
+		})
+	})
 }

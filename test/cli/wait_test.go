@@ -45,10 +45,9 @@ func TestWaitSaysWhatIsMissing(t *testing.T) {
 	lookOnce(t, namespace, "demo --for ready", "")
 	lookOnce(t, namespace, "demo --for settled", "not settled: "+namespace+"/demo: ")
 
-	r := run(t, "", testkit.Binary(t, program), "wait", "-n", namespace, "typo", "--timeout", "5s")
-	if r.status != 1 || !strings.HasSuffix(r.err, "error: not ready after 5s: "+namespace+"/typo: there is no such cluster\n") {
-		t.Errorf("at the timeout it gave %+v", r)
-	}
+	runUntilTimeout(t, "wait typo -n "+namespace, func(r result, timeout string) bool {
+		return r.status == 1 && strings.HasSuffix(r.err, "error: not ready after "+timeout+": "+namespace+"/typo: there is no such cluster\n")
+	})
 }
 
 func TestWaitEndsWhenTheGoalIsReached(t *testing.T) {

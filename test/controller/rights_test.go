@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"knative.dev/eventing-cassandra/pkg/apis/sources/v1alpha1"
@@ -137,6 +138,7 @@ spec:
   names: {plural: %[1]s, kind: %[3]s}
   versions: [{name: %[4]s, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]`,
 				kind.Plural, kind.Group, kind.Kind, kind.Versions[0]))
+			c.AwaitKind(t, schema.GroupVersionKind{Group: kind.Group, Version: kind.Versions[0], Kind: kind.Kind})
 		}
 	}
 }

@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"knative.dev/pkg/apis"
 
-	"knative.dev/eventing-cassandra/pkg/adapter/settings"
 	"knative.dev/eventing-cassandra/pkg/apis/sources/v1alpha1"
 	"knative.dev/eventing-cassandra/pkg/events"
 	"knative.dev/eventing-cassandra/test/testkit"
@@ -111,9 +110,9 @@ func testReadyScope(t *testing.T, c *cluster) {
 		got := await(t, s.client(), s.name, func(source *v1alpha1.CassandraTopologySource) error {
 			return differs(&v1alpha1.AdapterStatus{Mode: v1alpha1.AdapterDedicated}, source.Status.Adapter)
 		})
-		return differs("", got.Status.ReadyScope)
+		// The controller writes the Deployment before the status.
+		return errors.Join(differs("", got.Status.ReadyScope), differs("", s.awaitSettings(nil).Source.ReadyScope))
 	})
-	s.awaitSettings(func(given *settings.Settings) error { return differs("", given.Source.ReadyScope) })
 }
 
 // writeStatusWithoutScope leaves the status as the release without a scope wrote it.

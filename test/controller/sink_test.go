@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"knative.dev/pkg/apis"
 
 	"knative.dev/eventing-cassandra/pkg/adapter/settings"
@@ -66,6 +67,7 @@ func testCustomAddressable(t *testing.T, c *cluster) {
 	s.awaitCondition(apis.ConditionReady, "False SinkNotFound", "duck.knative.dev/addressable")
 
 	c.ApplyYAML(t, "", letterDropKind)
+	c.AwaitKind(t, schema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "LetterDrop"})
 	c.aggregate(t, "eventing-cassandra-addressable-resolver")
 	s.awaitCondition(apis.ConditionReady, "False SinkNotFound", "has no address yet")
 	s.requireNoDeployment()

@@ -164,12 +164,14 @@ func TestOnlyAPodsChangeThatMattersCostsAWrite(t *testing.T) {
 	s.put(cluster)
 	s.expect("cluster.created demo")
 	testkit.Check(t, s.server.CreateRack(t.Context(), rack))
-	s.put(cluster.Ready())
-	s.expect("cluster.ready demo")
 	up := func(nodes int) func(status) bool {
 		return func(got status) bool { return drained(got) && got.NodesReady != nil && *got.NodesReady == nodes }
 	}
+	// The pods and the cluster come through different watches, which keep no order between them.
 	s.awaitRecord("demo", "both pods to be seen", up(2))
+	s.put(cluster.Ready())
+	s.expect("cluster.ready demo")
+	s.awaitRecord("demo", "the delivery to be saved", up(2))
 	before := len(s.proxy.writtenRecords())
 
 	for i := range 5 {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
@@ -72,6 +73,17 @@ func (k *Kube) InstallCRDs(paths ...string) error {
 		return fmt.Errorf("installing the CRDs of %v: %w", paths, err)
 	}
 	return nil
+}
+
+// AwaitKind waits until discovery shows a kind, which is some time after its CRD is applied.
+func (k *Kube) AwaitKind(tb testing.TB, kind schema.GroupVersionKind) {
+	tb.Helper()
+	object := &unstructured.Unstructured{}
+	object.SetGroupVersionKind(kind)
+	Eventually(tb, kind.Kind+" to be served", func() error {
+		_, err := k.Resource(object)
+		return err
+	})
 }
 
 // Namespace creates a namespace with a fresh name. It is not deleted.
