@@ -7,6 +7,9 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+
 	"knative.dev/eventing-cassandra/internal/heap"
 	"knative.dev/eventing-cassandra/pkg/cli"
 )
@@ -17,6 +20,8 @@ var version string
 func main() {
 	// A write to a closed pipe then fails, instead of killing the process.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	// client-go logs errors that it also returns, such as a read that a normal end cuts short.
+	klog.SetLogger(logr.Discard())
 	heap.KeepSmall()
 	os.Exit(cli.Run(context.Background(), version, os.Args, cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
 }

@@ -1,6 +1,11 @@
 package cli_test
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -89,4 +94,20 @@ func TestWatchEndsAtACountOrATimeout(t *testing.T) {
 			return r.status == 1 && len(parseEvents(t, r.out)) == 5 && complaint == "5 of 6 events came within "+timeout+"\n"
 		})
 	})
+}
+
+func TestEndingInTheMiddleOfAnAnswerGivesOneLine(t *testing.T) {
+	t.Parallel()
+	unfinished := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = w.Write([]byte("{"))
+		_ = http.NewResponseController(w).Flush()
+		<-r.Context().Done()
+	}))
+	defer unfinished.Close()
+	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
+	testkit.Check(t, os.WriteFile(kubeconfig, fmt.Appendf(nil,
+		`{current-context: a, contexts: [{name: a, context: {cluster: a}}], clusters: [{name: a, cluster: {server: %q}}]}`, unfinished.URL), 0o600))
+
+	r := run(t, "", testkit.Binary(t, program), "watch", "--timeout", "2s", "--kubeconfig", kubeconfig)
+	equal(t, []any{r.status, r.err}, []any{1, "error: the watch had not begun after 2s\n"})
 }
