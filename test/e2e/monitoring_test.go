@@ -43,6 +43,8 @@ spec:
   adapter: {mode: Shared}
 `)
 	c.WaitForSource(t, namespace, "shared")
+	// A shared source can be Ready before the kubelet has reported the pod's address.
+	c.WaitForDeployment(t, productNamespace, testkit.SharedAdapter)
 	prometheus := oncall.NewPrometheus(t, podMonitorTargets(t, c, namespace))
 	for source, mode := range map[string]string{"paging": "Dedicated", "shared": "Shared"} {
 		of := fmt.Sprintf("source_namespace=%q, source_name=%q", namespace, source)
@@ -68,8 +70,8 @@ spec:
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		recorded := slices.ContainsFunc(rules, func(rule oncall.Rule) bool { return rule.Record == name })
 		// The ring's metric needs a real Cassandra, and a histogram's series have suffixes.
-		if count, err := prometheus.Series(t, name+" or "+name+"_count"); count == 0 && !recorded && name != "cassandra_cluster_ring_readable" {
-			t.Errorf("there is no series %s (error: %v)", name, err)
+		if !recorded && name != "cassandra_cluster_ring_readable" {
+			prometheus.Await(t, name+" or "+name+"_count")
 		}
 	}
 	return prometheus
