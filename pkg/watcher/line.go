@@ -45,7 +45,21 @@ type relister interface {
 	RelistNamespace(namespace string)
 }
 
-func (l *line) listed(began time.Time) { l.sight, l.failing = sight{asOf: began}, time.Time{} }
+func (l *line) listed(began time.Time) {
+	if !l.sight.seen() {
+		// A right that has come back can be withdrawn again before the next check.
+		l.unlisted = false
+	}
+	l.sight, l.failing = sight{asOf: began}, time.Time{}
+}
+
+// rightsListed lists again if our rights no longer cover the feed. Those that a webhook gives are never listed, so only a change counts.
+func (l *line) rightsListed(covered bool) {
+	if !covered && !l.unlisted && l.sight.seen() {
+		l.feed.Relist()
+	}
+	l.unlisted = !covered
+}
 
 func (l *line) failed(err error) {
 	now := time.Now()

@@ -102,15 +102,9 @@ func (w *Watches) checkRights() {
 				continue
 			}
 			l.checked = time.Now()
-			if err != nil {
-				continue
+			if err == nil {
+				l.rightsListed(rights.CanFollow(l.collection))
 			}
-			// Rights that a webhook gives are never listed, so only a change counts.
-			unlisted := !rights.CanFollow(l.collection)
-			if unlisted && !l.unlisted && l.sight.seen() {
-				l.feed.Relist()
-			}
-			l.unlisted = unlisted
 		}
 		w.mu.Unlock()
 	}
