@@ -194,9 +194,7 @@ func TestOldCassKopInstalledLateAndRemoved(t *testing.T) {
 	crd, err := testkit.ReadObjects(testkit.CassKopV1alpha1CRD)
 	testkit.Check(t, err)
 	testkit.Check(t, own.Delete(t.Context(), crd[0]))
-	crds, err := own.Resource(crd[0])
-	testkit.Check(t, err)
-	testkit.Eventually(t, "the CRD to go", func() error { return gone(crds.Get(t.Context(), crd[0].GetName(), metav1.GetOptions{})) })
+	own.AwaitCRDGone(t, crd[0].GetName())
 
 	// A clean stop finishes what the adapter has seen, so a deletion would have been saved by then.
 	testkit.Check(t, s.run().Stop())

@@ -42,18 +42,16 @@ func TestAClosedPipeEndsACommandQuietly(t *testing.T) {
 	}
 }
 
-// runUntilTimeout checks how a command ends at its timeout. The time includes the command's start,
-// which a busy machine can make slow, so a wrong result is tried again with more time.
-func runUntilTimeout(t *testing.T, arguments string, isRight func(r result, timeout string) bool) {
+// runUntilTimeout lets a command run into its timeout. That time includes the command's start,
+// which a busy machine can make slow, so a command that has not read everything gets more time.
+func runUntilTimeout(t *testing.T, arguments string, hasRead func(result) bool) (r result, timeout string) {
 	t.Helper()
-	var r result
-	for _, timeout := range []string{"5s", "15s", "45s"} {
-		r = run(t, "", testkit.Binary(t, program), strings.Fields(arguments+" --timeout "+timeout)...)
-		if isRight(r, timeout) {
-			return
+	for _, timeout = range []string{"5s", "15s", "45s"} {
+		if r = run(t, "", testkit.Binary(t, program), strings.Fields(arguments+" --timeout "+timeout)...); hasRead(r) {
+			break
 		}
 	}
-	t.Errorf("at its timeout, %s gave %+v", arguments, r)
+	return r, timeout
 }
 
 func TestWatchEndsAtACountOrATimeout(t *testing.T) {
@@ -81,18 +79,18 @@ func TestWatchEndsAtACountOrATimeout(t *testing.T) {
 			}
 		})
 	}
+	hasRead := func(r result) bool { return strings.Count(r.out, "\n") >= 5 }
 	t.Run("a timeout alone", func(t *testing.T) {
 		t.Parallel()
-		runUntilTimeout(t, "watch -n "+namespace, func(r result, _ string) bool {
-			return r.status == 0 && len(parseEvents(t, r.out)) == 5 && !strings.Contains(r.err, "error: ")
-		})
+		r, _ := runUntilTimeout(t, "watch -n "+namespace, hasRead)
+		_, complaint, _ := strings.Cut(r.err, "error: ")
+		equal(t, []any{r.status, len(parseEvents(t, r.out)), complaint}, []any{0, 5, ""})
 	})
 	t.Run("a timeout before the count", func(t *testing.T) {
 		t.Parallel()
-		runUntilTimeout(t, "watch --count 6 -n "+namespace, func(r result, timeout string) bool {
-			_, complaint, _ := strings.Cut(r.err, "error: ")
-			return r.status == 1 && len(parseEvents(t, r.out)) == 5 && complaint == "5 of 6 events came within "+timeout+"\n"
-		})
+		r, timeout := runUntilTimeout(t, "watch --count 6 -n "+namespace, hasRead)
+		_, complaint, _ := strings.Cut(r.err, "error: ")
+		equal(t, []any{r.status, len(parseEvents(t, r.out)), complaint}, []any{1, 5, "5 of 6 events came within " + timeout + "\n"})
 	})
 }
 

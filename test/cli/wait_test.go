@@ -45,9 +45,10 @@ func TestWaitSaysWhatIsMissing(t *testing.T) {
 	lookOnce(t, namespace, "demo --for ready", "")
 	lookOnce(t, namespace, "demo --for settled", "not settled: "+namespace+"/demo: ")
 
-	runUntilTimeout(t, "wait typo -n "+namespace, func(r result, timeout string) bool {
-		return r.status == 1 && strings.HasSuffix(r.err, "error: not ready after "+timeout+": "+namespace+"/typo: there is no such cluster\n")
-	})
+	r, timeout := runUntilTimeout(t, "wait typo -n "+namespace, func(r result) bool { return strings.Contains(r.err, "no such cluster") })
+	if r.status != 1 || !strings.HasSuffix(r.err, "error: not ready after "+timeout+": "+namespace+"/typo: there is no such cluster\n") {
+		t.Errorf("at the timeout it gave %+v", r)
+	}
 }
 
 func TestWaitEndsWhenTheGoalIsReached(t *testing.T) {

@@ -118,6 +118,7 @@ func TestABlindAdapterIsSilentAndSaysWhy(t *testing.T) {
 
 	testkit.Check(t, s.server.Dynamic.Resource(crds).Delete(t.Context(), cassKopCRD, metav1.DeleteOptions{}))
 	s.whileBlind("a CRD deleted", func() {})
+	s.server.AwaitCRDGone(t, cassKopCRD)
 	testkit.Check(t, s.server.InstallCRDs(testkit.CassKopCRD))
 	s.expect("cluster.deleted demo")
 }

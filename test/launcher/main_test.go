@@ -3,7 +3,6 @@ package launcher_test
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -100,19 +99,8 @@ subjects: [{kind: ServiceAccount, name: %q, namespace: %q}]`, resource.Group, re
 
 func (in installation) awaitRight(t *testing.T, namespace string, rule rbacv1.PolicyRule) {
 	t.Helper()
-	testkit.Eventually(t, "the Role to take effect", func() error {
-		review, err := server.Client.AuthorizationV1().SubjectAccessReviews().Create(t.Context(), &authorizationv1.SubjectAccessReview{
-			Spec: authorizationv1.SubjectAccessReviewSpec{
-				User: "system:serviceaccount:" + in.namespace + ":" + in.account,
-				ResourceAttributes: &authorizationv1.ResourceAttributes{
-					Namespace: namespace, Verb: "create", Group: rule.APIGroups[0], Resource: rule.Resources[0],
-				},
-			},
-		}, metav1.CreateOptions{})
-		if err == nil && !review.Status.Allowed {
-			return errors.New("not allowed")
-		}
-		return err
+	server.AwaitRight(t, "system:serviceaccount:"+in.namespace+":"+in.account, authorizationv1.ResourceAttributes{
+		Namespace: namespace, Verb: "create", Group: rule.APIGroups[0], Resource: rule.Resources[0],
 	})
 }
 

@@ -2,11 +2,14 @@ package testkit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"testing"
 
 	"github.com/go-logr/logr"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -82,6 +85,32 @@ func (k *Kube) AwaitKind(tb testing.TB, kind schema.GroupVersionKind) {
 	object.SetGroupVersionKind(kind)
 	Eventually(tb, kind.Kind+" to be served", func() error {
 		_, err := k.Resource(object)
+		return err
+	})
+}
+
+// AwaitCRDGone waits for the end of a CRD's deletion. One that is installed before then would go with it.
+func (k *Kube) AwaitCRDGone(tb testing.TB, name string) {
+	tb.Helper()
+	crds := k.Dynamic.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"})
+	Eventually(tb, "the CRD to go", func() error {
+		if _, err := crds.Get(tb.Context(), name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+			return errors.Join(errors.New("it is still there"), err)
+		}
+		return nil
+	})
+}
+
+// AwaitRight waits until a user has a right, which is some time after its binding is made.
+func (k *Kube) AwaitRight(tb testing.TB, user string, right authorizationv1.ResourceAttributes) {
+	tb.Helper()
+	Eventually(tb, "a role to take effect", func() error {
+		review, err := k.Client.AuthorizationV1().SubjectAccessReviews().Create(tb.Context(), &authorizationv1.SubjectAccessReview{
+			Spec: authorizationv1.SubjectAccessReviewSpec{User: user, ResourceAttributes: &right},
+		}, metav1.CreateOptions{})
+		if err == nil && !review.Status.Allowed {
+			return fmt.Errorf("%s may not %s %s", user, right.Verb, right.Resource)
+		}
 		return err
 	})
 }

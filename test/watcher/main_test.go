@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
+
 	"knative.dev/eventing-cassandra/pkg/kube"
 	"knative.dev/eventing-cassandra/pkg/operators"
 	"knative.dev/eventing-cassandra/pkg/operators/all"
@@ -110,6 +112,9 @@ subjects: [{apiGroup: rbac.authorization.k8s.io, kind: User, name: %[5]s}]`,
 	testkit.Check(a.t, err)
 	objects[1].SetNamespace(namespace)
 	testkit.Check(a.t, server.Apply(a.t.Context(), "", objects...))
+	verb, _, _ := strings.Cut(verbs, ",")
+	resource, _, _ := strings.Cut(resources, ",")
+	server.AwaitRight(a.t, a.name, authorizationv1.ResourceAttributes{Namespace: namespace, Verb: verb, Resource: resource})
 	return func() { testkit.Check(a.t, server.Delete(a.t.Context(), objects[1])) }
 }
 

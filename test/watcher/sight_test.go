@@ -118,12 +118,7 @@ spec: {version: 6.0.0, datacenter: {name: dc1, racks: [{name: r1, members: 1, st
 
 	testkit.Check(t, crds.Delete(t.Context(), name, metav1.DeleteOptions{}))
 	o.next("a deleted CRD to make it stale", notServed)
-	testkit.Eventually(t, "the CRD to go", func() error {
-		if _, err := crds.Get(t.Context(), name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
-			return errors.Join(errors.New("it is there"), err)
-		}
-		return nil
-	})
+	server.AwaitCRDGone(t, name)
 	o.never("of a deletion", gone)
 	testkit.Check(t, server.InstallCRDs(crd))
 	o.next("the deletion, once the CRD is back", gone)
