@@ -3,14 +3,12 @@ package adapter_test
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/uuid"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"knative.dev/eventing-cassandra/pkg/adapter/settings"
@@ -145,11 +143,4 @@ func mustJSON[T any](t *testing.T, value T) []byte {
 	text, err := json.Marshal(value)
 	testkit.Check(t, err)
 	return text
-}
-
-func gone[T any](_ T, err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return errors.Join(errors.New("it is still there"), err)
 }
