@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -45,7 +44,7 @@ func start(t *testing.T, args ...string) watching {
 func watch(t *testing.T, args ...string) watching {
 	t.Helper()
 	w := start(t, append([]string{"watch"}, args...)...)
-	w.waitForText(t, "watching: ")
+	w.WaitForText(t, "watching: ")
 	return w
 }
 
@@ -60,16 +59,6 @@ func putWithPods(t *testing.T, server *testkit.APIServer, cluster *testkit.CassK
 		racks = append(racks, rack)
 	}
 	return racks
-}
-
-func (w watching) waitForText(t *testing.T, text string) {
-	t.Helper()
-	testkit.Check(t, w.Await(t.Context(), func() error {
-		if !strings.Contains(w.Log(), text) {
-			return fmt.Errorf("it has not printed %q", text)
-		}
-		return nil
-	}))
 }
 
 // waitForSuccess waits until the command has ended by itself, with this as its last line.

@@ -50,7 +50,7 @@ func TestARecordingReplaysWhatHappened(t *testing.T) {
 	server.ApplyYAML(t, namespace, `{apiVersion: v1, kind: Pod, metadata: {name: unrelated}, spec: {containers: [{name: a, image: a}]}}`)
 
 	r := start(t, "record", "-n", namespace)
-	r.waitForText(t, "recording: ")
+	r.WaitForText(t, "recording: ")
 	server.SetPodReady(t, namespace, racks[1].PodName(0), corev1.ConditionFalse)
 	// Nothing more happens, so only bookmarks can bring this deadline.
 	r.waitForReplay(t, events.ClusterDegraded, "--degraded-after", "3s")
@@ -99,8 +99,8 @@ func TestARecordingWithoutTheRightToPods(t *testing.T) {
 	kubeconfig := reader(t, namespace, `{apiGroups: [apps], resources: [statefulsets], verbs: [list, watch]}`)
 
 	r := start(t, "record", "--kubeconfig", kubeconfig)
-	r.waitForText(t, "recording: ")
-	r.waitForText(t, "warning: "+podsUnseen)
+	r.WaitForText(t, "recording: ")
+	r.WaitForText(t, "warning: "+podsUnseen)
 	if strings.Contains(r.recorded(), "StatefulSet") {
 		t.Errorf("a StatefulSet without its pods reads as an outage:\n%s", r.recorded())
 	}
@@ -117,12 +117,12 @@ func TestCommandsThroughAnOutageOfTheAPIServer(t *testing.T) {
 	putWithPods(t, own, cluster, "a")
 	r := start(t, "record", "--kubeconfig", own.Kubeconfig, "-n", namespace)
 	w := start(t, "wait", "--kubeconfig", own.Kubeconfig, "-n", namespace, "demo", "--for", "deleted")
-	r.waitForText(t, "recording: ")
-	w.waitForText(t, "it still exists")
+	r.WaitForText(t, "recording: ")
+	w.WaitForText(t, "it still exists")
 
 	own.Crash()
-	r.waitForText(t, `{"type":"ERROR"`)
-	w.waitForText(t, "it cannot be seen")
+	r.WaitForText(t, `{"type":"ERROR"`)
+	w.WaitForText(t, "it cannot be seen")
 	testkit.Check(t, own.Resume(t.Context()))
 	testkit.Check(t, own.Delete(t.Context(), cluster.Object()))
 

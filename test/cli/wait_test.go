@@ -55,7 +55,7 @@ func TestWaitEndsWhenTheGoalIsReached(t *testing.T) {
 	t.Parallel()
 	namespace := server.Namespace(t)
 	w := start(t, "wait", "-n", namespace, "demo", "--for", "settled")
-	w.waitForText(t, "waiting: "+namespace+"/demo: there is no such cluster")
+	w.WaitForText(t, "waiting: "+namespace+"/demo: there is no such cluster")
 
 	cluster := testkit.NewCassKop(namespace, "demo", "a")
 	pod := putWithPods(t, server, cluster, "a")[0].PodName(0)

@@ -73,11 +73,11 @@ func TestAUserWhoMayOnlyReadOneKind(t *testing.T) {
 	equal(t, []any{tree.status, tree.err, strings.Contains(tree.out, namespace+"/demo")}, []any{0, warning + ofPods, true})
 
 	w := watch(t, "--kubeconfig", kubeconfig, "-o", "table")
-	w.waitForText(t, "warning: you may not read Services")
-	w.waitForText(t, ofPods)
-	w.waitForText(t, "cluster.discovered")
+	w.WaitForText(t, "warning: you may not read Services")
+	w.WaitForText(t, ofPods)
+	w.WaitForText(t, "cluster.discovered")
 	testkit.Check(t, server.Delete(t.Context(), cluster))
-	w.waitForText(t, "cluster.deleted")
+	w.WaitForText(t, "cluster.deleted")
 	if log := w.Log(); !strings.HasPrefix(log, warning) || strings.Count(log, "warning") != 3 {
 		t.Errorf("want one warning each of forbidden kinds, Services and pods, got:\n%s", log)
 	}
@@ -99,7 +99,7 @@ func TestWatchNeverSkipsAnEvent(t *testing.T) {
 		sink := testkit.NewSink(t)
 		sink.SetAnswer(testkit.Status(http.StatusServiceUnavailable))
 		w := watch(t, "-n", namespace, "--sink", sink.URL)
-		w.waitForText(t, "warning: the sink answered 503")
+		w.WaitForText(t, "warning: the sink answered 503")
 		sink.SetAnswer(nil)
 		w.waitFor(t, events.ClusterDiscovered, 1)
 		equal(t, sink.Events().Summary(), []string{"cluster.discovered demo"})
@@ -108,7 +108,7 @@ func TestWatchNeverSkipsAnEvent(t *testing.T) {
 		sink := testkit.NewSink(t)
 		sink.SetAnswer(testkit.Status(http.StatusServiceUnavailable))
 		w := watch(t, "-n", namespace, "--sink", sink.URL)
-		w.waitForText(t, "warning: the sink answered 503")
+		w.WaitForText(t, "warning: the sink answered 503")
 		if err := w.Stop(); err == nil || !strings.Contains(w.Log(), "error: stopped before the sink had accepted every event") {
 			t.Errorf("got %v and %s", err, w.Log())
 		}
@@ -160,9 +160,9 @@ test-xxxxx/demo  CassKop   2      1   Degraded
     ├── a                  1      1   Ready
     └── b                  1      0   Degraded
 `)
-	prompt.waitForText(t, namespace+"/demo is degraded: 1 of 2 nodes is down ("+pod)
+	prompt.WaitForText(t, namespace+"/demo is degraded: 1 of 2 nodes is down ("+pod)
 	server.SetPodReady(t, namespace, pod, corev1.ConditionTrue)
-	prompt.waitForText(t, "cluster.recovered")
+	prompt.WaitForText(t, "cluster.recovered")
 	testkit.Check(t, server.Delete(t.Context(), testkit.NewCassKop(namespace, "demo").Object()))
 	equal(t, patient.waitFor(t, events.ClusterDeleted, 1).Summary(), []string{"cluster.discovered demo", "cluster.deleted demo"})
 }

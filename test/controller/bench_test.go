@@ -3,7 +3,6 @@
 package controller_test
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -24,12 +23,7 @@ var memoryLine = regexp.MustCompile(`Vm(HWM|RSS):\s+\d+ kB`)
 // stopOnceStarted waits past readiness, because Knative exits with an error if it is stopped before it has started the controllers.
 func stopOnceStarted(t *testing.T, controller *testkit.Process) {
 	t.Helper()
-	testkit.Check(t, controller.Await(t.Context(), func() error {
-		if !strings.Contains(controller.Log(), "Starting controllers") {
-			return errors.New("the controllers have not been started")
-		}
-		return nil
-	}))
+	controller.WaitForText(t, "Starting controllers")
 	testkit.Check(t, controller.Stop())
 }
 

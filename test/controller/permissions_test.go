@@ -87,7 +87,7 @@ func testNamespacesStayApart(t *testing.T, c *cluster) {
 			t.Errorf("the status names the other namespace: %s", text)
 		}
 		adapter := s.runAdapter()
-		testkit.Check(t, adapter.Await(t.Context(), func() error { return lacks(adapter.Log(), "forbidden") }))
+		adapter.WaitForText(t, "forbidden")
 	}
 
 	create("named", toSink+`clusters: {names: [own, hidden]}`).runAdapter()

@@ -144,13 +144,9 @@ func startBeforeAPIServer(t *testing.T, c *cluster) {
 
 	// Its informers list, as they do on an API server that cannot stream a watch's first state.
 	readiness := c.startController(t, "KUBE_FEATURE_WatchListClient=false")
-	awaitLog := func(text string) {
-		t.Helper()
-		testkit.Check(t, c.controller.Await(t.Context(), func() error { return lacks(c.controller.Log(), text) }))
-	}
-	awaitLog("Waiting for the API server")
+	c.controller.WaitForText(t, "Waiting for the API server")
 	testkit.Check(t, c.Resume(t.Context()))
-	awaitLog(`cannot get resource "configmaps"`)
+	c.controller.WaitForText(t, `cannot get resource "configmaps"`)
 	edit(t, bindings, "controller", func(binding *rbacv1.RoleBinding) { binding.Subjects = subjects })
 	testkit.Check(t, c.controller.AwaitHTTP(t.Context(), readiness))
 }

@@ -116,7 +116,7 @@ func TestABlindAdapterIsSilentAndSaysWhy(t *testing.T) {
 	s.expect("cluster.snapshot demo")
 	s.awaitReport("sight to be reported", func(told report.Report) bool { return told.Blind == nil && told.Clusters == 1 })
 
-	testkit.Check(t, s.server.Dynamic.Resource(crds).Delete(t.Context(), cassKopCRD, metav1.DeleteOptions{}))
+	testkit.Check(t, s.server.CRDs().Delete(t.Context(), cassKopCRD, metav1.DeleteOptions{}))
 	s.whileBlind("a CRD deleted", func() {})
 	s.server.AwaitCRDGone(t, cassKopCRD)
 	testkit.Check(t, s.server.InstallCRDs(testkit.CassKopCRD))

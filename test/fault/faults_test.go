@@ -9,7 +9,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"knative.dev/eventing-cassandra/test/testkit"
@@ -129,13 +128,11 @@ func (r *trial) expireWatch() {
 	})
 }
 
-var crds = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
-
 const cassKopCRD = clusters + ".db.orange.com"
 
 func patchCassKopCRD(t *testing.T, server *testkit.APIServer, operation string) {
 	t.Helper()
-	_, err := server.Dynamic.Resource(crds).Patch(t.Context(), cassKopCRD, types.JSONPatchType,
+	_, err := server.CRDs().Patch(t.Context(), cassKopCRD, types.JSONPatchType,
 		[]byte("["+operation+"]"), metav1.PatchOptions{})
 	testkit.Check(t, err)
 }

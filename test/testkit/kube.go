@@ -78,6 +78,11 @@ func (k *Kube) InstallCRDs(paths ...string) error {
 	return nil
 }
 
+// CRDs is the client for CustomResourceDefinitions.
+func (k *Kube) CRDs() dynamic.ResourceInterface {
+	return k.Dynamic.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"})
+}
+
 // AwaitKind waits until discovery shows a kind, which is some time after its CRD is applied.
 func (k *Kube) AwaitKind(tb testing.TB, kind schema.GroupVersionKind) {
 	tb.Helper()
@@ -92,9 +97,8 @@ func (k *Kube) AwaitKind(tb testing.TB, kind schema.GroupVersionKind) {
 // AwaitCRDGone waits for the end of a CRD's deletion. One that is installed before then would go with it.
 func (k *Kube) AwaitCRDGone(tb testing.TB, name string) {
 	tb.Helper()
-	crds := k.Dynamic.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"})
 	Eventually(tb, "the CRD to go", func() error {
-		if _, err := crds.Get(tb.Context(), name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+		if _, err := k.CRDs().Get(tb.Context(), name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
 			return errors.Join(errors.New("it is still there"), err)
 		}
 		return nil

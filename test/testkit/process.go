@@ -149,6 +149,17 @@ func (p *Process) Await(ctx context.Context, check func() error) error {
 	return nil
 }
 
+// WaitForText fails the test unless the process prints the text.
+func (p *Process) WaitForText(tb testing.TB, text string) {
+	tb.Helper()
+	Check(tb, p.Await(tb.Context(), func() error {
+		if !strings.Contains(p.Log(), text) {
+			return fmt.Errorf("it has not printed %q", text)
+		}
+		return nil
+	}))
+}
+
 // AwaitHTTP waits until the process answers a GET of the URL with 200.
 func (p *Process) AwaitHTTP(ctx context.Context, url string) error {
 	return p.Await(ctx, func() error {

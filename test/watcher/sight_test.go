@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"knative.dev/eventing-cassandra/pkg/watcher"
@@ -103,7 +102,7 @@ spec: {version: 6.0.0, datacenter: {name: dc1, racks: [{name: r1, members: 1, st
 	}
 	o.next("a cluster of the new CRD", func(s watcher.Sighting) bool { return seen(s) && s.Key.Name == "c" })
 
-	crds := server.Dynamic.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"})
+	crds := server.CRDs()
 	const name = "scyllaclusters.scylla.scylladb.com"
 	serve := func(served string) {
 		patch := `[{"op": "replace", "path": "/spec/versions/0/served", "value": ` + served + `}]`
